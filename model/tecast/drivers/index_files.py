@@ -1,0 +1,109 @@
+"""Index files: CelesTrak's space weather CSV, and GFZ's Kp_ap_Ap_SN_F107 text."""
+
+import csv
+import io
+import os
+import re
+
+import numpy as np
+import pandas as pd
+
+from tecast.drivers.indices import Indices
+from tecast.errors import IndicesError
+from tecast.files import read_capped
+
+MAX_BYTES = 32 * 2**20  # Six times GFZ's record since 1932.
+_KP = [f"KP{slot}" for slot in range(1, 9)]
+_FLUX, _TYPE = "F10.7_OBS", "F10.7_DATA_TYPE"
+_CELESTRAK_HEADER = re.compile(r'^(?=.*\bDATE\b).*([,;\t])[ "]*KP2\b', re.I | re.M)
+_GFZ_ROW = re.compile(r"^\d{4} \d\d \d\d +\d+ +\d+\.5 ", re.M)
+
+
+def read_indices(path: str | os.PathLike[str]) -> Indices:
+    """Read the observed Kp and F10.7 of a file. Predicted rows are left out."""
+    return parse_indices(read_capped(path, MAX_BYTES, IndicesError), os.fspath(path))
+
+
+def parse_indices(content: bytes, location: str) -> Indices:
+    try:
+        if len(content) > MAX_BYTES:
+            raise IndicesError(f"is larger than the limit of {MAX_BYTES // 2**20} MiB")
+        text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", errors="replace").read()
+        return _indices(_table(text), "SIMULATED" in text[:200])
+    except (ValueError, OverflowError, csv.Error) as error:
+        raise IndicesError(f"{location}: {str(error).strip().splitlines()[0]}") from None
+
+
+def _table(text: str) -> pd.DataFrame:
+    """Kp from 0 to 9 and flux, by day."""
+    if header := _CELESTRAK_HEADER.search(text, 0, 8192):
+        return _celestrak(text[header.start() :], header[1])
+    if _GFZ_ROW.search(text, 0, 8192):
+        return _gfz(text)
+    raise IndicesError(
+        "is neither CelesTrak's space weather CSV (DATE, KP1..KP8, F10.7_OBS) "
+        "nor GFZ's Kp_ap_Ap_SN_F107 table, as UTF-8 text"
+    )
+
+
+def _celestrak(text: str, separator: str) -> pd.DataFrame:
+    needed = ["DATE", *_KP, _FLUX, _TYPE]
+    table = pd.read_csv(
+        io.StringIO(text),
+        sep=separator,
+        usecols=lambda name: str(name).strip().upper() in needed,
+        skipinitialspace=True,
+        index_col=False,
+        low_memory=False,
+    ).rename(columns=lambda name: name.strip().upper())
+    if absent := [name for name in needed if name not in table]:
+        raise IndicesError(f"has no column {', '.join(absent)}")
+    table = table[table[_TYPE].astype(str).str.strip().str.upper().isin(["OBS", "INT"])]
+    numbers = pd.DataFrame({name: _numbers(table[name]) for name in [*_KP, _FLUX]})
+    if numbers[_KP].isin([1, 2, 4, 5, 6, 8, 9]).any(axis=None) or (numbers[_KP] % 1 > 0).any(
+        axis=None
+    ):
+        raise IndicesError("has Kp from 0 to 9, but CelesTrak's columns hold Kp x 10, such as 27")
+    numbers[_KP] /= 10
+    return numbers.set_index(_days(table["DATE"].astype(str).str.strip()))
+
+
+def _gfz(text: str) -> pd.DataFrame:
+    table = pd.read_csv(io.StringIO(text), sep=r"\s+", comment="#", header=None, names=range(28))
+    days = pd.to_datetime(table[[0, 1, 2]].set_axis(["year", "month", "day"], axis=1))
+    numbers = table[[*range(7, 15), 25]].set_axis([*_KP, _FLUX], axis=1).apply(_numbers)
+    return numbers.where(numbers >= 0).set_index(days)
+
+
+def _numbers(column: pd.Series) -> pd.Series:
+    if pd.api.types.is_numeric_dtype(column):
+        return column.astype(float)
+    # No value here reaches a thousand with decimals, so a comma can only be a decimal mark.
+    text = column.fillna("").astype(str).str.strip().str.replace(",", ".")
+    numbers: pd.Series = pd.to_numeric(text, errors="coerce").astype(float)
+    if (bad := numbers.isna() & (text != "")).any():
+        raise IndicesError(f"has {column[bad].iloc[0]!r} in column {column.name}, not a number")
+    return numbers
+
+
+def _days(text: pd.Series) -> pd.Series:
+    days = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+    if days.isna().any():
+        raise IndicesError(f"has the date {text[days.isna()].iloc[0]!r}; write it as YYYY-MM-DD")
+    return days.dt.tz_localize(None).dt.normalize()
+
+
+def _indices(table: pd.DataFrame, simulated: bool) -> Indices:
+    table = table[~table.reset_index().duplicated().to_numpy()].sort_index()
+    if table.empty:
+        raise IndicesError("holds no observed day")
+    if table.index.has_duplicates:
+        raise IndicesError(
+            f"gives {table.index[table.index.duplicated()][0]:%F} twice, differently"
+        )
+    days = table.index.to_numpy("datetime64[s]")
+    kp, flux = table[_KP].to_numpy(), table[_FLUX].to_numpy()
+    if (bad := ((kp < 0) | (kp > 9)).any(axis=1) | (flux < 0) | (flux > 2000)).any():
+        raise IndicesError(f"has an impossible Kp or F10.7 on {table.index[bad][0]:%F}")
+    in_thirds = np.round(kp * 3) / 3  # 27 stands for 2.667.
+    return Indices(days, in_thirds, np.where(flux > 0, flux, np.nan), simulated)

@@ -1,0 +1,37 @@
+"""Reading and writing users' files safely."""
+
+import os
+import uuid
+from pathlib import Path
+
+from tecast.errors import InputError, TecastError
+
+
+def read_capped(path: str | os.PathLike[str], limit: int, failure: type[TecastError]) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise failure(f"{path}: cannot be read ({error.strerror})") from None
+    if len(content) > limit:
+        raise failure(f"{path}: is larger than the limit of {limit // 2**20} MiB")
+    return content
+
+
+def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
+    """A reader sees the old file or the new one, never half of it."""
+    given = Path(path)
+    target = given.resolve()
+    draft = target.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        if given.exists() and not given.is_file():  # A pipe or a device must not be replaced.
+            given.write_bytes(content)
+            return
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(content)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror})") from None

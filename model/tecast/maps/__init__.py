@@ -1,0 +1,1 @@
+"""The map dataset, its file formats, and TEC at places and along rays."""

@@ -1,0 +1,111 @@
+"""The one type that crosses every boundary: `vtec(time, lat, lon)` in TECU, NaN for gaps."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import ArrayLike, NDArray
+
+from tecast.errors import InputError
+from tecast.maps.products import OBSERVED
+from tecast.times import DAY, day_of, midnight
+
+Floats = NDArray[np.floating[Any]]
+
+DIMS = ("time", "lat", "lon")
+LAT = np.linspace(87.5, -87.5, 71)
+LON = np.linspace(-180.0, 180.0, 73)
+SHELL_HEIGHT_KM = 450.0
+EARTH_RADIUS_KM = 6371.0
+PLAUSIBLE_TECU = (-50.0, 999.0)  # Some centres' fits dip a little below zero.
+
+
+def make_maps(
+    times: ArrayLike | Sequence[datetime],
+    vtec: Floats,
+    rms: Floats | None = None,
+    *,
+    lat: Floats = LAT,
+    lon: Floats = LON,
+    **attrs: Any,
+) -> xr.Dataset:
+    fields = {"vtec": vtec} if rms is None else {"vtec": vtec, "rms": rms}
+    return xr.Dataset(
+        {name: (DIMS, values, {"units": "TECU"}) for name, values in fields.items()},
+        coords={"time": np.asarray(times, "datetime64[ns]"), "lat": lat, "lon": lon},
+        attrs=attrs,
+    )
+
+
+def field(maps: xr.Dataset, name: str = "vtec") -> Floats:
+    """One variable as a (time, lat, lon) array, however the dataset orders its dimensions."""
+    variable = maps.variables.get(name)
+    if variable is None or set(variable.dims) != set(DIMS):
+        raise InputError(f"{source_of(maps)}: has no variable {name}(time, lat, lon)")
+    return np.asarray(variable.values if variable.dims == DIMS else variable.transpose(*DIMS))
+
+
+def axis(maps: xr.Dataset, name: str) -> NDArray[Any]:
+    # Many times quicker than `maps[name].values`, which builds a DataArray first.
+    return np.asarray(maps.variables[name].values)
+
+
+def first_day(maps: xr.Dataset) -> date:
+    return day_of(axis(maps, "time")[0])
+
+
+def source_of(maps: xr.Dataset) -> str:
+    """What to call these maps in a message."""
+    return str(maps.attrs.get("source", "the maps"))
+
+
+def is_prediction(maps: xr.Dataset) -> bool:
+    """Maps of unknown origin count as one, so that they are never passed off as observed."""
+    return maps.attrs.get("product") not in OBSERVED
+
+
+def one_day(maps: xr.Dataset, day: date) -> xr.Dataset:
+    """The maps from 00:00 to 24:00 of `day`."""
+    times, start = axis(maps, "time"), midnight(day)
+    if not ((start < times) & (times < start + DAY)).any():
+        raise InputError(f"{source_of(maps)}: has no maps of {day}")
+    part = maps.isel(time=(start <= times) & (times <= start + DAY))
+    if "run_day" in maps.attrs:
+        lead_day = (day - date.fromisoformat(maps.attrs["run_day"])).days + 1
+        return part.assign_attrs(lead_day=lead_day)
+    return part
+
+
+def without_closing_map(maps: xr.Dataset) -> xr.Dataset:
+    """A file's 24:00 map belongs to the next day, whose own file has the better one."""
+    times = axis(maps, "time")
+    closes = len(times) > 1 and times[-1] == midnight(day_of(times[-1]))
+    return maps.isel(time=slice(-1)) if closes else maps
+
+
+def require_standard_grid(maps: xr.Dataset) -> None:
+    field(maps)
+    lat, lon = axis(maps, "lat"), axis(maps, "lon")
+    if not (np.array_equal(lat, LAT) and np.array_equal(lon, LON)):
+        raise InputError(
+            f"{source_of(maps)}: its grid is {len(lat)} x {len(lon)}, but tecast needs 71 x 73 "
+            "(latitude 87.5 to -87.5 by 2.5, longitude -180 to 180 by 5)"
+        )
+
+
+def require_plausible(maps: xr.Dataset) -> None:
+    low, high = PLAUSIBLE_TECU
+    if ((values := field(maps)) < low).any() or (values > high).any():
+        raise InputError(f"{source_of(maps)}: has TEC outside {low:g} to {high:g} TECU")
+
+
+def distinct_nodes(values: Floats) -> Floats:
+    """Drop the column at +180°, which repeats the one at -180°."""
+    return values[..., :-1]
+
+
+def close_date_line(values: Floats) -> Floats:
+    """Put the column at +180° back."""
+    return np.concatenate([values, values[..., :1]], axis=-1)

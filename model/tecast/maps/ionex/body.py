@@ -1,0 +1,223 @@
+"""The maps of an IONEX file. Python walks the few records between maps; NumPy does the rest."""
+
+import math
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from tecast.errors import IonexError
+from tecast.maps.dataset import Floats
+from tecast.maps.ionex.header import (
+    LABEL_COLUMN,
+    MAX_MAPS,
+    NO_VALUE,
+    VALUE_WIDTH,
+    VALUES_PER_ROW,
+    Header,
+    checked_exponent,
+    fixed_numbers,
+    leading_number,
+)
+
+MAX_LINES = 2_000_000
+_ROW_WIDTH = VALUES_PER_ROW * VALUE_WIDTH
+_SPACE, _MINUS, _ZERO = b" -0"
+Indices = NDArray[np.intp]
+
+
+@dataclass
+class _Block:
+    kind: str
+    start: int
+    end: int = 0
+    epoch: datetime | None = None
+
+
+@dataclass
+class _Outline:
+    blocks: list[_Block] = field(default_factory=list)
+    exponents: list[tuple[int, int]] = field(default_factory=list)  # (from this line on, value)
+    has_end: bool = False
+
+
+class _Lines:
+    """The lines after the header, sorted into band openers, other records, and rows of values."""
+
+    def __init__(self, text: bytes, offset: int) -> None:
+        self.chars = np.frombuffer(text + b"\n".ljust(_ROW_WIDTH + 1), np.uint8)
+        is_break = self.chars == ord("\n")
+        if np.count_nonzero(is_break) > MAX_LINES:
+            raise IonexError(f"has more than the limit of {MAX_LINES} lines")
+        breaks = np.flatnonzero(is_break)
+        self.skipped = int(np.searchsorted(breaks, offset)) + 1
+        self.starts = breaks[self.skipped - 1 : -1] + 1
+        self.lengths = breaks[self.skipped :] - self.starts
+        # A row of values has a blank, a sign or a digit where a record's label begins.
+        initial = np.where(self.lengths > LABEL_COLUMN, self.chars[self.starts + LABEL_COLUMN], 0)
+        self.bands = np.flatnonzero(initial == ord("L"))
+        self.records = np.flatnonzero((initial >= ord("A")) & (initial != ord("L")))
+        first_digit = self.chars[self.starts + VALUE_WIDTH - 1]
+        self.rows = np.flatnonzero(
+            (initial < ord("A")) & (self.lengths >= VALUE_WIDTH) & (first_digit != _SPACE)
+        )
+
+    def text(self, line: int) -> str:
+        start = self.starts[line]
+        return self.chars[start : start + self.lengths[line]].tobytes().decode("latin-1")
+
+    def columns(self, lines: Indices, width: int) -> NDArray[np.uint8]:
+        return sliding_window_view(self.chars, width)[self.starts[lines]]
+
+    def error(self, line: int, problem: str) -> IonexError:
+        return IonexError(f"line {self.skipped + line + 1} {problem}")
+
+
+def parse_maps(
+    text: bytes, offset: int, header: Header
+) -> tuple[list[datetime], Floats, Floats | None]:
+    """Epochs, TEC and RMS of the maps that follow the line in which `offset` lies."""
+    lines = _Lines(text, offset)
+    outline = _outline(lines)
+    tec, rms = ([b for b in outline.blocks if b.kind == kind] for kind in ("TEC", "RMS"))
+    _require_whole(len(tec), len(rms), outline.has_end, header)
+    epochs = [block.epoch for block in tec if block.epoch]
+    if any(later <= earlier for earlier, later in pairwise(epochs)):
+        raise IonexError("has maps whose epochs repeat or run backwards")
+    vtec = _values(lines, tec, outline, header)
+    if not rms:
+        return epochs, vtec, None
+    position = {epoch: index for index, epoch in enumerate(epochs)}
+    if any(block.epoch not in position for block in rms):
+        raise IonexError("has an RMS map at an epoch that has no TEC map")
+    errors = np.full_like(vtec, np.nan)
+    errors[[position[b.epoch] for b in rms if b.epoch]] = _values(lines, rms, outline, header)
+    return epochs, vtec, errors
+
+
+def _outline(lines: _Lines) -> _Outline:
+    if len(lines.records) > 20 * MAX_MAPS:
+        raise IonexError(f"has more records than the limit of {MAX_MAPS} maps allows")
+    outline, block = _Outline(), None
+    for line in lines.records.tolist():
+        text = lines.text(line)
+        label = text[LABEL_COLUMN:].strip()
+        if outline.has_end:
+            if label.startswith(("START OF", "IONEX VERSION")):
+                raise lines.error(line, "follows END OF FILE: are these several files joined?")
+        elif label == "END OF FILE":
+            outline.has_end = True
+        elif label == "EXPONENT":
+            outline.exponents.append((line, checked_exponent(leading_number(text, label))))
+        elif label == "EPOCH OF CURRENT MAP" and block:
+            block.epoch = _epoch(lines, line)
+        elif label.startswith("START OF") and label.endswith("MAP"):
+            if block:
+                raise lines.error(line, "starts a map before the last one has ended")
+            block = _Block(label.split()[2], line)
+        elif label.startswith("END OF") and label.endswith("MAP"):
+            if not block or not block.epoch or block.kind != label.split()[2]:
+                raise lines.error(line, "ends a map that has no start or no epoch")
+            block.end = line
+            outline.blocks.append(block)
+            block = None
+    if block:
+        raise IonexError(f"is cut off inside map {len(outline.blocks) + 1}")
+    return outline
+
+
+def _epoch(lines: _Lines, line: int) -> datetime:
+    text = lines.text(line)[:LABEL_COLUMN]
+    try:
+        year, month, day, hours, minutes, seconds = map(float, text.split())
+        # A duration, since hour 24 is common.
+        time = timedelta(hours=hours, minutes=minutes, seconds=round(seconds))
+        if 1900 <= year <= 2200 and 0 <= time.total_seconds() <= 86400:
+            return datetime(int(year), int(month), int(day)) + time
+    except (ValueError, OverflowError):
+        pass
+    raise lines.error(line, f"has the impossible epoch {' '.join(text.split())!r}")
+
+
+def _require_whole(tec: int, rms: int, has_end: bool, header: Header) -> None:
+    if tec > MAX_MAPS:
+        raise IonexError(f"holds {tec} maps, past the limit of {MAX_MAPS}")
+    # Some centres write no END OF FILE, so only the counts can tell.
+    if not has_end and header.map_count is None:
+        raise IonexError("may be cut off: it has neither END OF FILE nor a map count")
+    if not has_end and tec < (header.map_count or 0):
+        raise IonexError(f"is cut off after {tec} of {header.map_count} maps")
+    if not has_end and 0 < rms < tec:
+        raise IonexError(f"is cut off after {rms} of {tec} RMS maps")
+    if not tec:
+        raise IonexError("holds no TEC map")
+
+
+def _values(lines: _Lines, blocks: list[_Block], outline: _Outline, header: Header) -> Floats:
+    lats, lons = len(header.lat), len(header.lon)
+    rows_per_band = math.ceil(lons / VALUES_PER_ROW)
+    bands = _within(lines, lines.bands, blocks, lats, "latitude bands")
+    rows = _within(lines, lines.rows, blocks, lats * rows_per_band, "rows of values")
+    rows = rows.reshape(len(blocks), lats, rows_per_band)
+    _require_header_grid(lines, bands, header)
+
+    widths = np.diff(np.minimum(np.arange(rows_per_band + 1) * _ROW_WIDTH, lons * VALUE_WIDTH))
+    after_last = lines.chars[lines.starts[rows] + widths + VALUE_WIDTH - 1]
+    surplus = (lines.lengths[rows] >= widths + VALUE_WIDTH) & (after_last != _SPACE)
+    if (misfit := (lines.lengths[rows] < widths) | surplus | (rows < bands[..., None])).any():
+        raise lines.error(int(rows[misfit][0]), "does not hold the values that the grid needs")
+
+    chars = lines.columns(rows, _ROW_WIDTH).reshape(len(blocks), lats, -1, VALUE_WIDTH)
+    integers, valid = _integers(chars[:, :, :lons])
+    if not valid.all():
+        block, band, column = np.argwhere(~valid)[0]
+        raise lines.error(int(rows[block, band, column // VALUES_PER_ROW]), "has a damaged value")
+
+    since, exponents = np.array([(-1, header.exponent), *outline.exponents]).T
+    exponent = exponents[np.searchsorted(since, rows[..., :1]) - 1]
+    # Dividing gives the float nearest to the decimal value; multiplying by 0.1 does not.
+    values: Floats = integers / 10.0**-exponent
+    values[integers == NO_VALUE] = np.nan
+    return values
+
+
+def _within(lines: _Lines, wanted: Indices, blocks: list[_Block], count: int, what: str) -> Indices:
+    """(block, count): those of the `wanted` lines that lie in each block."""
+    first, last = np.searchsorted(wanted, [(block.start, block.end) for block in blocks]).T
+    for block, found in zip(blocks, last - first, strict=True):
+        if found != count:
+            raise lines.error(block.start, f"starts a map with {found} {what} instead of {count}")
+    return np.asarray(wanted[first[:, None] + np.arange(count)])
+
+
+def _require_header_grid(lines: _Lines, bands: Indices, header: Header) -> None:
+    openers = lines.columns(bands, 20)
+    differs_from_first_map = (openers != openers[0]).any(axis=-1)
+    differs_from_first_map[0] = True
+    for block, band in np.argwhere(differs_from_first_map).tolist():
+        lat, west, east = fixed_numbers(lines.text(bands[block, band]), 3, "a latitude band")
+        misfit = (
+            abs(lat - header.lat[band]) + abs(west - header.lon[0]) + abs(east - header.lon[-1])
+        )
+        if misfit > 0.06:
+            raise lines.error(bands[block, band], "opens a band that is not on the header's grid")
+
+
+def _integers(chars: NDArray[np.uint8]) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
+    """Right-aligned decimal fields along the last axis, and whether each is well formed."""
+    shape = chars.shape[:-1]
+    value = np.zeros(shape, np.int32)
+    valid, leading, negative = np.ones(shape, bool), np.ones(shape, bool), np.zeros(shape, bool)
+    for column in np.ascontiguousarray(np.moveaxis(chars, -1, 0)):
+        digit = column - np.uint8(_ZERO)
+        is_digit, is_space, is_minus = digit < 10, column == _SPACE, column == _MINUS
+        valid &= is_digit | (leading & (is_space | is_minus))
+        leading &= is_space
+        negative |= is_minus
+        value *= 10
+        value += digit * is_digit
+    np.negative(value, out=value, where=negative)
+    return value, valid & is_digit

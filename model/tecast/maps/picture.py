@@ -1,0 +1,66 @@
+"""A map as a picture, with coastlines and the line between day and night."""
+
+import io
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+
+from tecast.drivers.sun import zenith_cosine
+from tecast.maps.dataset import LAT, LON, Floats, field
+from tecast.maps.interpolation import interpolate
+
+COASTLINES = Path(__file__).with_name("coastlines.json")
+
+
+def format_png(maps: xr.Dataset, time: np.datetime64, variable: str = "vtec") -> bytes:
+    attrs = maps.attrs
+    figure = Figure(figsize=(11, 5.6), dpi=100)
+    axes = figure.add_axes((0.05, 0.09, 0.85, 0.83))
+    values = interpolate(maps, time, LAT[:, None], LON, variable=variable)
+    # One scale for the whole day, so that its pictures can be compared.
+    image = draw_map(axes, values, "inferno", 0, float(np.nanmax(field(maps, variable))))
+    axes.contour(
+        LON, LAT, zenith_cosine(time), [0], colors="white", linestyles="--", linewidths=0.9
+    )
+    figure.colorbar(image, figure.add_axes((0.92, 0.09, 0.018, 0.83)), label="TECU")
+    what = "Vertical TEC" if variable == "vtec" else "Standard deviation of vertical TEC"
+    warnings = " ".join(flag.upper() for flag in ("simulated", "degraded") if attrs.get(flag))
+    title = f"{what}, {np.datetime_as_string(time, 'm').replace('T', ' ')} UTC"
+    figure.text(0.05, 0.945, title, size=13)
+    figure.text(0.9, 0.945, warnings, size=13, color="firebrick", ha="right", weight="bold")
+    run = f"tecast forecast, run {attrs['run_id']}, lead day {attrs['lead_day']}"
+    figure.text(0.05, 0.012, run, size=8, color="dimgray")
+    picture = io.BytesIO()
+    figure.savefig(
+        picture,
+        format="png",
+        metadata={"Title": f"{warnings} {title}".strip()},
+        pil_kwargs={"compress_level": 2},
+    )
+    return picture.getvalue()
+
+
+def draw_map(axes: Axes, values: Floats, colours: str, low: float, high: float) -> AxesImage:
+    """Draw one (71, 73) map."""
+    extent = (-182.5, 182.5, -88.75, 88.75)
+    image = axes.imshow(
+        values, colours, vmin=low, vmax=high, extent=extent, aspect="auto",
+        interpolation="bilinear", interpolation_stage="data",
+    )  # fmt: skip
+    axes.add_collection(LineCollection(_coastlines(), colors="0.6", linewidths=0.6))
+    axes.set(
+        xlim=(-180, 180), ylim=extent[2:], xticks=range(-180, 181, 60), yticks=range(-60, 61, 30)
+    )
+    return image
+
+
+@cache
+def _coastlines() -> list[Floats]:
+    return [np.array(line) for line in json.loads(COASTLINES.read_bytes())["coordinates"]]
