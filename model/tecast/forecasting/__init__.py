@@ -1,0 +1,1 @@
+"""Observed maps -> network inputs -> ONNX Runtime -> a checked run."""

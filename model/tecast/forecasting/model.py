@@ -1,0 +1,93 @@
+"""A model file, checked and running under ONNX Runtime."""
+
+import hashlib
+import json
+import os
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tecast.errors import ModelError
+from tecast.files import read_capped
+from tecast.forecasting.card import FORMAT_VERSION, Layout, ModelCard
+from tecast.forecasting.inputs import NetworkInputs
+from tecast.forecasting.runtime import open_session
+from tecast.maps.dataset import Floats
+
+SHIPPED_MODEL = Path(__file__).with_name("shipped.onnx")
+CARD_KEY = "tecast"
+MAX_BYTES = 256 * 2**20
+
+# The file ends in one more ONNX metadata entry, spelled out here as protobuf: the SHA-256 of all
+# that precedes it. A changed weight would otherwise load, and forecast nonsense.
+_SEAL_PREFIX = b"\x72\x4a\x0a\x06sha256\x12\x40"
+_SEAL_BYTES = len(_SEAL_PREFIX) + 64
+
+
+class Prediction(NamedTuple):
+    """Each is (25, 71, 72), in TECU."""
+
+    vtec: Floats
+    rms: Floats
+    regression: Floats  # The linear baseline, fitted to the same days as the network.
+
+
+class Model:
+    def __init__(self, content: bytes, source: str, device: str | None = None) -> None:
+        if sealed(content[:-_SEAL_BYTES]) != content:
+            raise ModelError(f"{source}: is damaged or not a tecast model: its checksum is wrong")
+        self.content, self.id = content, model_id(content)
+        self._session = open_session(content, source, device)
+        self.card = _card(self.metadata(), source)
+        self.provider: str = self._session.get_providers()[0]
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        if {output.name for output in self._session.get_outputs()} != set(Prediction._fields):
+            raise ModelError(f"{source}: does not give {', '.join(Prediction._fields)}")
+
+    @property
+    def label(self) -> str:
+        return f"{self.card.name} {self.id}"
+
+    def metadata(self) -> dict[str, str]:
+        entries: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        return entries
+
+    def predict(self, inputs: NetworkInputs) -> Prediction:
+        batch = {name: inputs[name][np.newaxis] for name in self._inputs}
+        return Prediction(*(output[0] for output in self._session.run(Prediction._fields, batch)))
+
+
+def load_model(path: str | os.PathLike[str] | None = None, device: str | None = None) -> Model:
+    """Open a model file; by default the one that ships with tecast."""
+    if path is None:
+        return _shipped(device)
+    return Model(read_capped(path, MAX_BYTES, ModelError), os.fspath(path), device)
+
+
+def model_id(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:12]
+
+
+def sealed(onnx_bytes: bytes) -> bytes:
+    return onnx_bytes + _SEAL_PREFIX + hashlib.sha256(onnx_bytes).hexdigest().encode()
+
+
+@cache
+def _shipped(device: str | None) -> Model:
+    return load_model(SHIPPED_MODEL, device)
+
+
+def _card(metadata: dict[str, str], source: str) -> ModelCard:
+    try:
+        fields = json.loads(metadata[CARD_KEY])
+        version = fields["format_version"]
+        card = ModelCard.model_validate(fields) if version == FORMAT_VERSION else None
+    except (KeyError, TypeError, ValueError):
+        raise ModelError(f"{source}: has no valid tecast model card") from None
+    if not card:
+        raise ModelError(f"{source}: has format {version}, but this tecast reads {FORMAT_VERSION}")
+    if card.layout != Layout():
+        raise ModelError(f"{source}: is for other maps ({card.layout}) than tecast's ({Layout()})")
+    return card

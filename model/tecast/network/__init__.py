@@ -1,0 +1,1 @@
+"""ED-iSwinLSTM-ND in PyTorch. Needs the `train` extra."""

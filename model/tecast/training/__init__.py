@@ -1,0 +1,1 @@
+"""Training windows, fitting and export to ONNX. Needs the `train` extra."""

@@ -1,0 +1,1 @@
+"""Scores, baselines and the evaluation of a model on a set of days."""
