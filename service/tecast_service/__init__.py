@@ -1,0 +1,1 @@
+"""The service around the `tecast` library: archives, catalogue, pipeline, API and commands."""

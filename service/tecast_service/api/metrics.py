@@ -1,0 +1,78 @@
+"""Prometheus metrics. All but the request counts come from the catalogue, so replicas agree."""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+
+from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from tecast_service.queries.status import Status
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.requests: Counter[tuple[str, int]] = Counter()  # By route and status.
+
+    def render(self, status: Status | None) -> bytes:
+        registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        registry.register(_Snapshot(dict(self.requests), status))
+        return generate_latest(registry)
+
+
+class _Snapshot(Collector):
+    def __init__(self, requests: dict[tuple[str, int], int], status: Status | None) -> None:
+        self._requests, self._status = requests, status
+
+    def collect(self) -> Iterator[Metric]:
+        requests = CounterMetricFamily(
+            "tecast_http_requests", "Answers.", labels=["route", "status"]
+        )
+        for (route, code), count in self._requests.items():
+            requests.add_metric([route, str(code)], count)
+        yield requests
+        yield GaugeMetricFamily(
+            "tecast_database_up", "1 if the catalogue answers.", self._status is not None
+        )
+        if self._status:
+            yield from _service(self._status)
+            yield from _sources(self._status)
+
+
+def _service(status: Status) -> Iterator[Metric]:
+    yield _gauge("ready", "1 if some lead day covers now.", status.ready)
+    yield _gauge("simulated", "1 if the maps are simulated.", status.simulated)
+    if ticked := _stamp(status.last_tick_at):
+        yield _gauge("last_tick_timestamp_seconds", "The worker's last whole tick.", ticked)
+    if latest := status.forecast:
+        yield _gauge("forecast_age_seconds", "Since the latest run.", latest.age_hours * 3600)
+        yield _gauge("forecast_lead_day", "The lead day being served.", latest.lead_day)
+        yield _gauge("forecast_degraded", "1 if input maps were missing.", latest.degraded)
+
+
+def _sources(status: Status) -> Iterator[Metric]:
+    failures, age, expiry = (
+        GaugeMetricFamily(f"tecast_source_{name}", meaning, labels=["source"])
+        for name, meaning in (
+            ("failures", "Faults in a row."),
+            ("age_seconds", "Since the end of its newest day."),
+            ("token_expiry_timestamp_seconds", "When its token ends."),
+        )
+    )
+    for source in status.sources:
+        failures.add_metric([source.name], source.failures)
+        if source.age_hours is not None:
+            age.add_metric([source.name], source.age_hours * 3600)
+        if ends := _stamp(source.credentials_expire_at):
+            expiry.add_metric([source.name], ends)
+    yield from (failures, age, expiry)
+
+
+def _gauge(name: str, meaning: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"tecast_{name}", meaning, value)
+
+
+def _stamp(moment: datetime | None) -> float | None:
+    return moment.timestamp() if moment else None

@@ -1,0 +1,79 @@
+"""Errors as RFC 9457 problem details: one table from exception to status."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
+from starlette.exceptions import HTTPException
+
+from tecast.errors import InputError
+from tecast_service.queries.forecasts import NoForecastYetError, NotFoundError
+
+MEDIA_TYPE = "application/problem+json"
+_STATUS: dict[type[Exception], int] = {InputError: 422, NotFoundError: 404, NoForecastYetError: 503}
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str = Field(examples=["lat must be from -90 to 90, not 91"])
+
+
+def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    content = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
+    return {
+        status: {"description": HTTPStatus(status).phrase, "content": content}
+        for status in statuses
+    }
+
+
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> Response:
+    printable = detail.encode(errors="backslashreplace").decode()
+    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=printable)
+    retry = {"Retry-After": "10"} if status == HTTPStatus.SERVICE_UNAVAILABLE else {}
+    return Response(body.model_dump_json(), status, {**retry, **(headers or {})}, MEDIA_TYPE)
+
+
+def handle_errors(app: FastAPI) -> None:
+    for kind in (
+        *_STATUS,
+        RequestValidationError,
+        HTTPException,
+        DBAPIError,
+        PoolTimeoutError,
+        Exception,
+    ):
+        app.add_exception_handler(kind, _answer)
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        return problem(422, "; ".join(dict.fromkeys(map(_describe, error.errors()[:4]))))
+    if isinstance(error, HTTPException):
+        return problem(error.status_code, error.detail, error.headers)
+    if isinstance(error, DBAPIError | PoolTimeoutError):
+        return problem(503, "the catalogue's database cannot be reached")
+    if status := _STATUS.get(type(error)):
+        return problem(status, str(error))
+    return problem(500, "an unexpected error; the server's log has the details")
+
+
+def _describe(error: Mapping[str, Any]) -> str:
+    name = (
+        error["loc"][1]
+        if len(error["loc"]) > 1 and isinstance(error["loc"][1], str)
+        else "the body"
+    )
+    if error["type"] == "missing":
+        return f"{name} is required"
+    if isinstance(cause := error.get("ctx", {}).get("error"), InputError):
+        return f"{name}: {cause}"
+    sent = error.get("input")
+    shown = f"{len(sent)} values" if isinstance(sent, list) else f"{sent!r:.60}"
+    return f"{name}: {error['msg']}, not {shown}"

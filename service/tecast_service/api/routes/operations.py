@@ -1,0 +1,46 @@
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+from sqlalchemy.exc import DBAPIError
+
+from tecast_service.api import answers, schemas
+from tecast_service.api.metrics import Metrics
+from tecast_service.api.parameters import Store
+from tecast_service.api.problems import documented, problem
+from tecast_service.catalogue.runs import run_covering
+from tecast_service.queries.forecasts import waiting_for
+from tecast_service.queries.status import Status, status
+
+router = APIRouter(tags=["operations"])
+UNCACHED_PATHS = frozenset({"/health", "/ready", "/status", "/metrics"})
+
+
+@router.get("/health")
+async def health() -> schemas.Health:
+    """The process is alive."""
+    return schemas.Health(status="ok")
+
+
+@router.get("/ready", response_model=schemas.Health, responses=documented(503))
+def ready(store: Store) -> Response:
+    """Some lead day covers now."""
+    today = store.catalogue.clock.today()
+    with store.catalogue.read() as session:
+        if run_covering(session, today):
+            return answers.json_answer({"status": "ready"})
+        return problem(503, f"no forecast covers {today}: {waiting_for(session, today)}")
+
+
+@router.get("/status", responses=documented(503))
+def service_status(request: Request, store: Store) -> Status:
+    """The forecast's age, and each source's newest day, last error and next try."""
+    return status(store.catalogue, request.app.state.tick_seconds)
+
+
+@router.get("/metrics", response_class=Response, responses=answers.documented_as("text/plain"))
+def prometheus_metrics(request: Request, store: Store) -> Response:
+    metrics: Metrics = request.app.state.metrics
+    try:
+        current = service_status(request, store)
+    except DBAPIError:
+        current = None
+    return Response(metrics.render(current), media_type=CONTENT_TYPE_LATEST)

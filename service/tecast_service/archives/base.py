@@ -1,0 +1,75 @@
+"""What the pipeline may ask of an archive or an index feed."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from tecast.errors import TecastError
+from tecast.maps.products import CODE_NAMES, Product
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A file worth asking for. Archives that make the same offer stand in for each other."""
+
+    day: date
+    key: str
+    product: Product | None = None  # Of CODE. None for whatever the file turns out to be.
+    stamp: str | None = None  # If known without asking: changes when the file does.
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    content: bytes
+    stamp: str | None  # Sent back next time, to learn whether anything has changed.
+
+
+class AbsentError(TecastError):
+    """The source answered, and does not have the file."""
+
+
+class SourceError(TecastError):
+    """The source gave no answer to rely on."""
+
+
+class PassingError(SourceError):
+    """Worth trying again in a moment."""
+
+
+class UnavailableError(PassingError):
+    """The whole source is out, not just this file."""
+
+    def __init__(self, message: str, retry_after: timedelta | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class LoginError(SourceError):
+    """Asking again soon would only get the account locked."""
+
+
+class Archive(ABC):
+    name: str
+    is_local = False  # Then listing it shows that it works.
+    credentials_expire_at: datetime | None = None
+
+    def newest_day(self, today: date) -> date | None:
+        """The newest observed day that the archive may have. Called before `offers`."""
+        return today - timedelta(1)
+
+    def offers(self, day: date) -> list[Offer]:
+        return [Offer(day, product.value, product) for product in CODE_NAMES]
+
+    @abstractmethod
+    def fetch(self, offer: Offer, stamp: str | None) -> Download | None:
+        """The file, or None if it is unchanged since the download that gave `stamp`."""
+
+
+class IndexFeed(ABC):
+    name: str
+    interval: timedelta  # Between two questions, whatever the answer.
+
+    @abstractmethod
+    def fetch(self, stamp: str | None, /) -> Download | None:
+        """The table, or None if it is unchanged."""

@@ -1,0 +1,71 @@
+"""The sources that the settings ask for, in the order in which they are tried."""
+
+from pathlib import Path
+
+import httpx
+
+from tecast.errors import InputError
+from tecast_service.archives.base import Archive, IndexFeed
+from tecast_service.archives.credentials import credentials_in, earthdata_credentials
+from tecast_service.archives.downloader import Downloader
+from tecast_service.archives.local import FolderArchive, IndexFile
+from tecast_service.archives.remote import Aiub, Mirror, RemoteIndexFeed, Tree
+from tecast_service.archives.simulated import SimulatedArchive, SimulatedIndexFeed
+from tecast_service.clock import Clock
+from tecast_service.settings import SIMULATED, Settings
+
+
+def choose_archives(settings: Settings, clock: Clock) -> list[Archive]:
+    if settings.archive:
+        given = [_archive(where, settings, clock) for where in settings.archive]
+        return list({archive.name: archive for archive in given}.values())
+    aiub = Aiub("AIUB", _url(settings.aiub_url), Downloader(clock, settings.timeout_seconds))
+    return [cddis, aiub] if (cddis := _cddis(settings, clock)) else [aiub]
+
+
+def choose_index_feeds(settings: Settings, clock: Clock) -> list[IndexFeed]:
+    default = [] if settings.archive else settings.index_feeds
+    return [
+        _feed(where, settings, clock)
+        for where in ([settings.indices] if settings.indices else default)
+    ]
+
+
+def _cddis(settings: Settings, clock: Clock) -> Archive | None:
+    if not (credentials := earthdata_credentials(settings)):
+        return None
+    downloader = Downloader(clock, settings.timeout_seconds, credentials)
+    cddis = Tree("CDDIS", _url(settings.cddis_url), downloader)
+    cddis.credentials_expire_at = credentials.expire_at
+    return cddis
+
+
+def _archive(where: str, settings: Settings, clock: Clock) -> Archive:
+    if where == SIMULATED:
+        return SimulatedArchive(clock)
+    if "://" not in where:
+        return FolderArchive(Path(where).expanduser())
+    if where.rstrip("/") == settings.cddis_url.rstrip("/") and (cddis := _cddis(settings, clock)):
+        return cddis
+    url = _url(where)
+    return Mirror(url, Downloader(clock, settings.timeout_seconds, credentials_in(url)), clock)
+
+
+def _feed(where: str, settings: Settings, clock: Clock) -> IndexFeed:
+    if where == SIMULATED:
+        return SimulatedIndexFeed(clock)
+    if "://" not in where:
+        return IndexFile(Path(where).expanduser())
+    url = _url(where)
+    return RemoteIndexFeed(url, Downloader(clock, settings.timeout_seconds, credentials_in(url)))
+
+
+def _url(text: str) -> httpx.URL:
+    try:
+        url = httpx.URL(text)
+    except httpx.InvalidURL:
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.host:
+        # Only the end of it, which cannot hold a password.
+        raise InputError(f"{text.rpartition('@')[2].partition('?')[0]}: is not a valid http(s) URL")
+    return url

@@ -1,0 +1,175 @@
+"""One careful GET: redirects by hand, logins, limits, and retries for passing faults."""
+
+import json
+import logging
+import threading
+import time
+from contextlib import closing, nullcontext
+from datetime import UTC, timedelta
+from email.utils import parsedate_to_datetime
+from functools import cached_property
+
+import httpx
+import tenacity
+
+from tecast_service.archives.base import (
+    AbsentError,
+    Download,
+    LoginError,
+    PassingError,
+    SourceError,
+    UnavailableError,
+)
+from tecast_service.archives.credentials import Credentials, public
+from tecast_service.clock import Clock
+
+MAX_CONNECTIONS = 4
+MAX_REDIRECTS = 10
+MAX_BYTES = 32 * 2**20
+TRIES = 3
+TIMEOUTS_PER_DOWNLOAD = 6  # A server that drips bytes never trips a single time-out.
+LONGEST_WAIT = timedelta(seconds=30)  # A longer Retry-After pauses the source instead.
+LONGEST_RETRY_AFTER = timedelta(hours=24)
+_CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+
+# These log whole URLs, and a login's redirects carry codes.
+for _name in ("httpx", "httpcore"):
+    logging.getLogger(_name).setLevel(logging.WARNING)
+
+
+class Downloader:
+    def __init__(
+        self, clock: Clock, timeout: float, credentials: Credentials | None = None
+    ) -> None:
+        self._clock, self._timeout, self._credentials = clock, timeout, credentials
+        self._logged_in = credentials is None
+        self._login = threading.Lock()
+        self._refusal: tuple[float, LoginError] | None = None
+
+    @cached_property
+    def _client(self) -> httpx.Client:
+        return httpx.Client(
+            timeout=self._timeout,
+            limits=httpx.Limits(max_connections=MAX_CONNECTIONS),
+            headers={"User-Agent": "tecast", "Accept-Encoding": "identity"},
+        )
+
+    def get(
+        self, url: httpx.URL, stamp: str | None = None, *, tries: int = TRIES
+    ) -> Download | None:
+        """The body, or None if it is unchanged since the download that gave `stamp`."""
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(_worth_retrying),
+            stop=tenacity.stop_after_attempt(tries),
+            wait=_pause,
+            sleep=self._clock.sleep,
+            reraise=True,
+        )
+        asked_at = time.monotonic()
+        # One thread logs in for all, so that a wrong password is sent once.
+        with nullcontext() if self._logged_in else self._login:
+            if self._refusal and self._refusal[0] >= asked_at:
+                raise self._refusal[1]
+            try:
+                return retrying(self._get_once, url, stamp)
+            except LoginError as refusal:
+                self._logged_in, self._refusal = False, (time.monotonic(), refusal)
+                raise
+
+    def _get_once(self, url: httpx.URL, stamp: str | None) -> Download | None:
+        name = url.path.rpartition("/")[2]
+        stamped_name, conditions = json.loads(stamp) if stamp else (None, {})
+        try:
+            with closing(self._follow(url, conditions if stamped_name == name else {})) as response:
+                self._raise_for_status(response)
+                content = self._body(response)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise UnavailableError(
+                f"cannot connect to {url.host} ({error or 'timed out'})"
+            ) from None
+        except httpx.TimeoutException:
+            raise PassingError(f"{public(url)}: stalled for {self._timeout:g} s") from None
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise PassingError(f"{public(url)}: broke off ({type(error).__name__})") from None
+        if self._credentials and name and content.lstrip()[:1] == b"<":
+            raise LoginError(f"{response.url.host} sent a login page: {self._credentials.advice}")
+        self._logged_in = True
+        if response.status_code == httpx.codes.NOT_MODIFIED:
+            return None
+        headers = response.headers
+        conditions = {ask: headers[told] for told, ask in _CONDITIONS.items() if told in headers}
+        return Download(name, content, json.dumps([name, conditions]))
+
+    def _follow(self, url: httpx.URL, headers: dict[str, str]) -> httpx.Response:
+        first = url
+        for _ in range(MAX_REDIRECTS + 1):
+            self._clock.check()
+            login = self._credentials.header_for(url) if self._credentials else {}
+            request = self._client.build_request(
+                "GET", url.copy_with(userinfo=b""), headers=headers | login
+            )
+            response = self._client.send(request, stream=True)
+            if not response.has_redirect_location:
+                return response
+            self._body(response)  # Read to the end, so that the connection can be used again.
+            url = url.join(response.headers["Location"])
+            # CDDIS sends a logged-in client back to http, where the cookie would be exposed.
+            if first.scheme == "https":
+                url = url.copy_with(scheme="https")
+        raise SourceError(f"{public(first)}: more than {MAX_REDIRECTS} redirects")
+
+    def _raise_for_status(self, response: httpx.Response) -> None:
+        status = response.status_code
+        answer = f"{public(response.url)}: answered {status}"
+        if status in (200, 304):
+            return
+        if status in (404, 410):
+            self._logged_in = True
+            self._body(response)
+            raise AbsentError(answer)
+        if status in (401, 403) and self._credentials:
+            raise LoginError(
+                f"{response.url.host} refused the login ({status}): {self._credentials.advice}"
+            )
+        if status in (429, 503):
+            raise UnavailableError(
+                answer, self._retry_after(response.headers.get("Retry-After", ""))
+            )
+        raise PassingError(answer) if status >= 500 or status == 408 else SourceError(answer)
+
+    def _body(self, response: httpx.Response) -> bytes:
+        deadline = time.monotonic() + TIMEOUTS_PER_DOWNLOAD * self._timeout
+        claimed, body = int(response.headers.get("Content-Length", 0)), bytearray()
+        with closing(response):
+            for chunk in response.iter_raw():
+                self._clock.check()
+                body += chunk
+                if max(claimed, len(body)) > MAX_BYTES:
+                    raise SourceError(f"{public(response.url)}: is over {MAX_BYTES // 2**20} MiB")
+                if time.monotonic() > deadline:
+                    raise SourceError(f"{public(response.url)}: came too slowly")
+        return bytes(body)
+
+    def _retry_after(self, text: str) -> timedelta | None:
+        try:
+            if text.isdigit():
+                return min(timedelta(seconds=int(text)), LONGEST_RETRY_AFTER)
+            until = parsedate_to_datetime(text)
+            return min(
+                until.replace(tzinfo=until.tzinfo or UTC) - self._clock.now(), LONGEST_RETRY_AFTER
+            )
+        except (ValueError, OverflowError):
+            return None
+
+
+def _asked_wait(error: BaseException | None) -> timedelta:
+    return (error.retry_after if isinstance(error, UnavailableError) else None) or timedelta(0)
+
+
+def _worth_retrying(error: BaseException) -> bool:
+    return isinstance(error, PassingError) and _asked_wait(error) <= LONGEST_WAIT
+
+
+def _pause(attempt: tenacity.RetryCallState) -> float:
+    asked = _asked_wait(attempt.outcome.exception() if attempt.outcome else None)
+    return max(asked.total_seconds(), 0.5 * 2.0**attempt.attempt_number)

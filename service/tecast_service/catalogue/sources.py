@@ -1,0 +1,42 @@
+"""How each archive and feed is doing, and what each was last asked."""
+
+from datetime import date
+from enum import StrEnum
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from tecast_service.catalogue.tables import Attempt, Source
+
+
+class Outcome(StrEnum):
+    STORED = "stored"
+    ABSENT = "absent"
+    REJECTED = "rejected"  # It came, and was not a whole file of the product and day.
+    FAILED = "failed"  # No answer to rely on.
+
+
+def sources_in_use(session: Session) -> list[Source]:
+    return list(
+        session.scalars(select(Source).filter_by(in_use=True).order_by(Source.kind, Source.name))
+    )
+
+
+def attempts_between(session: Session, first: date, last: date) -> list[Attempt]:
+    return list(session.scalars(select(Attempt).where(Attempt.day.between(first, last))))
+
+
+def recent_problems(session: Session, limit: int) -> list[Attempt]:
+    bad = select(Attempt).where(Attempt.outcome.in_([Outcome.REJECTED, Outcome.FAILED]))
+    return list(session.scalars(bad.order_by(Attempt.day.desc(), Attempt.key).limit(limit)))
+
+
+def no_network(sources: list[Source]) -> str | None:
+    """What to tell a person when no archive can be reached."""
+    archives = [source for source in sources if source.kind == "maps"]
+    if archives and all(s.failures and "cannot connect" in (s.last_error or "") for s in archives):
+        return (
+            "No archive can be reached: this machine seems to have no network. To work offline, "
+            "run `make run ARCHIVE=<folder of IONEX files>`, or `make demo` for simulated maps."
+        )
+    return None

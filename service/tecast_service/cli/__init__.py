@@ -1,0 +1,1 @@
+"""The `tecast` command. Each command imports what it needs, so that all of them start fast."""

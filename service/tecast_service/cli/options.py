@@ -1,0 +1,66 @@
+"""Options that several commands share, and opening what they name."""
+
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from tecast_service.catalogue.database import Catalogue
+    from tecast_service.settings import Settings
+
+Archives = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--archive",
+        metavar="URL_OR_DIR",
+        help="A folder, or the root of a YYYY/DDD tree. Repeatable. Replaces CDDIS and AIUB.",
+    ),
+]
+IndexSource = Annotated[
+    str | None, typer.Option("--indices", metavar="URL_OR_FILE", help="Kp and F10.7.")
+]
+IndexFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--indices", metavar="FILE", help="Kp and F10.7, as CelesTrak's CSV or GFZ's table."
+    ),
+]
+DataDir = Annotated[
+    Path | None,
+    typer.Option(
+        "--data-dir", metavar="DIR", help="Where the SQLite catalogue lies. [default: data]"
+    ),
+]
+Device = Annotated[str | None, typer.Option(metavar="auto|cuda|cpu", help="Where the model runs.")]
+ModelFile = Annotated[
+    Path | None,
+    typer.Option("--model", metavar="FILE", help="A model file. [default: the shipped one]"),
+]
+LeadDay = Annotated[
+    int | None, typer.Option(min=1, max=2, help="1 for the run's first day, 2 for its second.")
+]
+
+
+def parse_day(text: str) -> date:
+    from tecast.errors import InputError
+    from tecast.times import as_time, day_of
+
+    try:
+        return day_of(as_time(text))
+    except InputError:
+        raise typer.BadParameter(f"must be a day as YYYY-MM-DD, not {text!r}") from None
+
+
+def open_catalogue(*, must_exist: bool = False, **options: Any) -> tuple["Settings", "Catalogue"]:
+    from tecast_service.catalogue.database import Catalogue, CatalogueError
+    from tecast_service.settings import load_settings
+
+    settings = load_settings(**options)
+    if must_exist and not settings.database_url and not settings.sqlite_file.exists():
+        raise CatalogueError(
+            f"{settings.data_dir}: holds no catalogue; run `tecast serve` or `tecast backfill` "
+            "first, or give --data-dir"
+        )
+    return settings, Catalogue(settings.database)

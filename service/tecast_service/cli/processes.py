@@ -1,0 +1,73 @@
+"""The long-running processes, from start to a clean stop."""
+
+import logging
+import os
+import signal
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from tecast.errors import InputError
+from tecast_service.catalogue.database import Catalogue
+from tecast_service.logs import configure_logs
+from tecast_service.pipeline.scheduler import Scheduler
+from tecast_service.pipeline.worker import Worker
+from tecast_service.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+def run_server(settings: Settings, catalogue: Catalogue, *, with_scheduler: bool) -> None:
+    import uvicorn
+
+    from tecast_service.api.app import create_app
+
+    _prepare(settings, catalogue)
+    config = uvicorn.Config(
+        create_app(settings, catalogue),
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=3,
+    )
+    scheduling = _scheduling(settings, catalogue) if with_scheduler else nullcontext()
+    with _listen(settings.host, settings.port) as listener, scheduling:
+        log.info("serving on http://%s:%d", settings.host, listener.getsockname()[1])
+        if not catalogue.clock.stopping.is_set():
+            uvicorn.Server(config).run([listener])
+    log.info("stopped")
+
+
+def run_worker(settings: Settings, catalogue: Catalogue) -> None:
+    _prepare(settings, catalogue)
+    with _scheduling(settings, catalogue):
+        catalogue.clock.stopping.wait()
+    log.info("stopped")
+
+
+def _prepare(settings: Settings, catalogue: Catalogue) -> None:
+    configure_logs(settings.log_format)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: catalogue.clock.stopping.set())
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
+    except OSError as error:
+        raise InputError(
+            f"cannot listen on {host}:{port} ({error.strerror}); try another --port"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+@contextmanager
+def _scheduling(settings: Settings, catalogue: Catalogue) -> Iterator[None]:
+    scheduler = Scheduler(Worker(settings, catalogue), settings.tick_seconds)
+    scheduler.start()
+    yield
+    if not scheduler.stop():
+        log.info("stopped, leaving a stalled download behind")
+        os._exit(0)  # Python would wait for its thread.

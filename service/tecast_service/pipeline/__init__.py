@@ -1,0 +1,1 @@
+"""Ingest -> issue -> verify, and the scheduler that keeps them going."""

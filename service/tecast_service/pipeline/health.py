@@ -1,0 +1,43 @@
+"""Keeping count of a source's faults, and leaving it alone for a while after them."""
+
+import logging
+from datetime import datetime, timedelta
+
+from tecast_service.archives.base import LoginError, UnavailableError
+from tecast_service.catalogue.tables import Source
+from tecast_service.pipeline.polling import SOON
+
+FAULTS_BEFORE_A_PAUSE = 3
+AFTER_A_REFUSED_LOGIN = timedelta(hours=1)
+log = logging.getLogger(__name__)
+
+
+def is_paused(source: Source, now: datetime) -> bool:
+    return bool(source.next_try_at and now < source.next_try_at)
+
+
+def note_answer(source: Source, now: datetime) -> None:
+    source.last_success_at = now
+    # An answer to a question that was already under way does not lift a pause.
+    if not is_paused(source, now):
+        source.failures, source.next_try_at = 0, None
+
+
+def note_bad_file(source: Source, now: datetime, error: Exception) -> None:
+    if str(error) != source.last_error or not source.failures:
+        log.warning("%s: %s", source.name, error, extra={"source": source.name})
+    source.last_error, source.last_error_at = str(error), now
+
+
+def note_fault(source: Source, now: datetime, error: Exception) -> None:
+    note_bad_file(source, now, error)
+    source.failures += 1
+    if isinstance(error, LoginError):
+        pause = AFTER_A_REFUSED_LOGIN
+    elif isinstance(error, UnavailableError):
+        pause = error.retry_after or SOON
+    elif source.failures >= FAULTS_BEFORE_A_PAUSE:
+        pause = SOON
+    else:
+        return
+    source.next_try_at = max(now + pause, source.next_try_at or now)

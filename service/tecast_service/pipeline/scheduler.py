@@ -1,0 +1,72 @@
+"""Ticking in the background until the process stops."""
+
+import logging
+import threading
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from apscheduler.executors.debug import DebugExecutor
+from apscheduler.schedulers.blocking import BlockingScheduler
+from sqlalchemy.exc import DBAPIError
+
+from tecast.errors import TecastError
+from tecast_service.catalogue import state
+from tecast_service.catalogue.database import describe_failure
+from tecast_service.clock import Stopping
+from tecast_service.pipeline.worker import Worker
+
+STOP_GRACE_SECONDS = 5
+log = logging.getLogger(__name__)
+
+
+class Scheduler:
+    def __init__(self, worker: Worker, tick_seconds: float) -> None:
+        self._worker, self._introduced = worker, False
+        # Ticks run in the scheduler's own thread, so they never overlap.
+        self._scheduler = BlockingScheduler(timezone=UTC, executors={"default": DebugExecutor()})
+        self._scheduler.add_job(
+            self.tick,
+            "interval",
+            seconds=tick_seconds,
+            next_run_time=datetime.now(UTC),
+            misfire_grace_time=None,
+            coalesce=True,
+        )
+        self._thread = threading.Thread(target=self._scheduler.start, name="scheduler", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> bool:
+        """False if a download is still stalled. Every write is atomic, so leaving it is safe."""
+        self._worker.catalogue.clock.stopping.set()
+        stopper = threading.Thread(target=self._shut_down, daemon=True)
+        stopper.start()
+        self._thread.join(STOP_GRACE_SECONDS)
+        return not self._thread.is_alive()
+
+    def _shut_down(self) -> None:
+        if self._scheduler.running:
+            self._scheduler.shutdown(wait=False)
+
+    def tick(self) -> None:
+        """Whatever goes wrong, the next tick starts again from what the catalogue holds."""
+        try:
+            if not self._introduced:
+                self._worker.introduce_sources(only=True)
+                self._introduced = True
+            self._worker.tick()
+        except Stopping:
+            pass
+        except DBAPIError as error:
+            self._report(describe_failure(error))
+        except TecastError as error:
+            self._report(str(error))
+        except Exception as error:
+            log.exception("unexpected error")
+            self._report(f"an unexpected {type(error).__name__}; see the worker's log")
+
+    def _report(self, problem: str) -> None:
+        log.error("this tick failed, and the next will try again: %s", problem)
+        with suppress(DBAPIError), self._worker.catalogue.write() as session:
+            state.put(session, state.WORKER_ERROR, problem)

@@ -1,0 +1,1 @@
+"""Answers from the catalogue, for the API and the commands alike."""

@@ -1,0 +1,37 @@
+import subprocess
+
+import pytest
+
+from support.processes import BIN, serving
+
+# Values that exist, so that generated requests also reach the answers and not only the errors.
+KNOWN = """
+[parameters]
+"path.day" = "2026-10-18"
+"path.run_id" = "{run_id}"
+"query.time" = "2026-10-18T05:30"
+"body.time" = "2026-10-18T05:30"
+"""
+CONFORMANCE = ("status_code", "content_type", "response_schema")
+CHECKS = ",".join(["not_a_server_error", *(f"{name}_conformance" for name in CONFORMANCE)])
+
+
+@pytest.mark.parametrize("config", ["", KNOWN], ids=["anything", "known days"])
+def test_schemathesis_finds_no_500_and_nothing_outside_the_schema(simulated, tmp_path, config):
+    run_id = simulated.json("/runs")["runs"][0]["run_id"]
+    (tmp_path / "schemathesis.toml").write_text(config.format(run_id=run_id))
+    with serving(simulated.app) as url:
+        options = [
+            "--checks",
+            CHECKS,
+            "--max-examples=20",
+            "--seed=0",
+            "--phases=examples,coverage,fuzzing",
+        ]
+        done = subprocess.run(
+            [BIN / "schemathesis", "run", f"{url}/openapi.json", *options],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+        )
+    assert done.returncode == 0, done.stdout[-6000:]

@@ -1,0 +1,128 @@
+import json
+import subprocess
+import sys
+from datetime import date
+
+import numpy as np
+import pytest
+import xarray as xr
+from typer.main import get_command
+from typer.testing import CliRunner
+
+import tecast
+from support.files import LOGIN_PAGE, plain_file, write_days
+from support.processes import TECAST, free_port, running, tecast_command, wait_for_ok
+from tecast.maps.products import Product
+from tecast_service.cli.main import app
+
+COMMANDS = [[name] for name in get_command(app).commands] + [
+    ["models", name] for name in ("list", "promote", "rollback")
+]
+
+
+@pytest.fixture
+def files(tmp_path):
+    return write_days(tmp_path / "maps", date(2026, 3, 17), date(2026, 3, 19))
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
+def test_every_command_has_help_with_an_example(command):
+    assert (
+        f"tecast {command[0]}"
+        in " ".join(CliRunner().invoke(app, [*command, "--help"]).output.split()).partition(
+            "Example:"
+        )[2]
+    )
+
+
+def test_help_and_serving_import_nothing_heavy():
+    script = """
+import sys, tecast_service.cli.main
+assert "numpy" not in sys.modules
+import tecast_service.api.app, tecast_service.cli.processes
+print(sorted({"torch", "matplotlib"} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+def test_forecast_writes_each_format_from_files_in_any_order(files, tmp_path):
+    expected = tecast.forecast(map(tecast.read_ionex, files)).vtec[12:]
+    for out in (".", "x.nc", "x.json", "x.png"):
+        done = tecast_command("forecast", *files[::-1], "--lead-day", 2, "--out", out, cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+    np.testing.assert_allclose(
+        tecast.read_ionex(tmp_path / "tcpg0800.26i").vtec, expected, atol=0.0501
+    )
+    np.testing.assert_allclose(xr.load_dataset(tmp_path / "x.nc").vtec, expected[:12], atol=1e-4)
+    np.testing.assert_array_equal(
+        json.loads((tmp_path / "x.json").read_text())["vtec"], expected[:12]
+    )
+    assert (tmp_path / "x.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (plain_file(Product.RAPID, date(2026, 3, 19))[:300_000], "cut off"),
+        (LOGIN_PAGE, "HTML page"),
+        (plain_file(Product.C1PG, date(2026, 3, 19)), "prediction"),
+        (
+            plain_file(Product.RAPID, date(2026, 3, 19)).replace(b"NOT AIUB", b"NOT JPL "),
+            "mixed centres",
+        ),
+        (
+            plain_file(Product.RAPID, date(2026, 3, 19)).replace(b"-180.0 180.0", b"   0.0 360.0"),
+            "grid",
+        ),
+        (plain_file(Product.RAPID, date(2026, 3, 25)), "too few days"),
+    ],
+    ids=range(6),
+)
+def test_bad_input_gets_one_line_that_names_the_file_and_the_cause(files, tmp_path, content, cause):
+    (bad := tmp_path / "third.26i").write_bytes(content)
+    done = tecast_command("forecast", *files[:2], bad, "--out", tmp_path / "out.nc")
+    assert done.returncode == 1 and done.stderr.count("\n") == 1
+    assert (
+        "third.26i" in done.stderr and cause in done.stderr and not (tmp_path / "out.nc").exists()
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "message"),
+    [
+        ("forecast maps --out tcpg0010.26i", 1, "another day's name"),
+        ("forecast maps --out x.csv", 1, "names no format"),
+        (
+            "backfill 2026-03-17 2026-03-21 --archive maps",
+            1,
+            "no archive gave the maps of 2026-03-20 to 2026-03-21",
+        ),
+        ("backfill 2026-03-17 2026-03-01", 2, "is before START"),
+        ("serve --archive nowhere --port 0", 1, "neither a folder nor"),
+        ("point --lat 0 --lon 0", 1, "holds no catalogue"),
+        ("evaluate maps", 1, "too few days"),
+        ("train maps --config paper", 1, "tecast experiment"),
+    ],
+)
+def test_mistakes_get_a_fitting_exit_code(files, tmp_path, arguments, code, message):
+    done = tecast_command(*arguments.split(), cwd=tmp_path)
+    assert done.returncode == code and message in done.stderr and "Traceback" not in done.stderr
+
+
+def test_an_unreachable_database_is_one_line_without_its_password():
+    done = tecast_command(
+        "migrate", env={"TECAST_DATABASE_URL": "postgres://me:hunter2@127.0.0.1:1/x"}
+    )
+    assert done.returncode == 1 and done.stderr.count("\n") == 1 and "hunter2" not in done.stderr
+
+
+def test_the_demo_gets_ready_offline_in_a_folder_of_its_own(tmp_path):
+    port, env = free_port(), {"TECAST_DATABASE_URL": "postgresql://127.0.0.1:1/real"}
+    with running([TECAST, "demo", "--port", port], tmp_path / "log", env, tmp_path) as demo:
+        wait_for_ok(f"http://127.0.0.1:{port}/ready")
+        assert wait_for_ok(f"http://127.0.0.1:{port}/forecast/today").json()["simulated"]
+        demo.terminate()
+        assert demo.wait(60) == 0
+    assert tecast_command("models", "list", "--data-dir", tmp_path / "data-demo").stdout.startswith(
+        "* "
+    )

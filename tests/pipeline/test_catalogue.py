@@ -1,0 +1,37 @@
+from datetime import date
+
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from hypothesis import given
+from hypothesis import strategies as st
+from sqlalchemy import text
+
+from tecast.maps.dataset import make_maps
+from tecast.times import epochs
+from tecast_service.catalogue.database import Catalogue, CatalogueError
+from tecast_service.catalogue.packing import pack_maps, unpack_maps
+from tecast_service.catalogue.tables import Base
+
+
+def test_the_migrations_make_the_tables_that_the_code_expects(service):
+    with service("2026-10-20").catalogue.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+
+
+def test_a_catalogue_from_a_newer_release_is_refused(service):
+    one = service("2026-10-20")
+    with one.catalogue.write() as session:
+        session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(CatalogueError, match="newer tecast"):
+        Catalogue(one.url)
+
+
+@given(st.integers(0, 2**32), st.integers(0, 4))
+def test_stored_maps_come_back_exactly(seed, decimals):
+    random = np.random.default_rng(seed)
+    vtec = random.uniform(-50, 999, (2, 71, 73)).round(decimals)
+    vtec[random.random(vtec.shape) < 0.3] = np.nan
+    maps = make_maps(epochs(np.datetime64(date(1998, 6, 1)), 2), vtec, vtec[::-1])
+    assert unpack_maps(pack_maps(maps, ("vtec", "rms"))).equals(maps)

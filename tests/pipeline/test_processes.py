@@ -1,0 +1,114 @@
+"""Real processes, killed and doubled."""
+
+import json
+import os
+import random
+import signal
+import subprocess
+import time
+from datetime import date
+
+import pytest
+from sqlalchemy import select
+
+from support.files import write_days
+from support.hosts import Reply
+from support.processes import TECAST, running, tecast_command, wait_until
+from tecast.maps.products import Product
+from tecast_service.catalogue import state
+from tecast_service.catalogue.database import Catalogue
+from tecast_service.catalogue.tables import Base
+
+FIRST, LAST = date(2026, 3, 1), date(2026, 3, 24)
+VARIES = {"id", "truth_id", "rival_id", "fetched_at", "issued_at"}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    maps = tmp_path_factory.mktemp("maps")
+    write_days(maps, FIRST, LAST, [Product.RAPID, Product.FINAL, Product.C1PG])
+    return maps
+
+
+def backfill(folder):
+    return ["backfill", str(FIRST), str(LAST), "--archive", str(folder)]
+
+
+def contents(url):
+    catalogue = Catalogue(url)
+    with catalogue.read() as session:
+        tables = (
+            Base.metadata.tables[name]
+            for name in ("source_files", "runs", "contests", "score_sums")
+        )
+        held = {
+            t.name: sorted(
+                map(repr, session.execute(select(*(c for c in t.c if c.name not in VARIES))))
+            )
+            for t in tables
+        }
+    catalogue.close()
+    return {name: (len(rows), hash(tuple(rows))) for name, rows in held.items()}
+
+
+@pytest.fixture(scope="module")
+def clean(folder, tmp_path_factory):
+    data = tmp_path_factory.mktemp("clean")
+    assert tecast_command(*backfill(folder), "--data-dir", data).returncode == 0
+    held = contents(f"sqlite:///{data}/tecast.db")
+    assert (held["source_files"][0], held["runs"][0]) == (72, 22)
+    return held
+
+
+def test_twenty_kills_end_as_one_clean_pass(folder, clean, new_database):
+    env, rng, kills = {"TECAST_DATABASE_URL": new_database()}, random.Random(0), 0
+    while kills < 20:
+        with subprocess.Popen(
+            [TECAST, *backfill(folder)], env=os.environ | env, stderr=subprocess.PIPE
+        ) as process:
+            if kills < 2:  # While it starts and migrates.
+                time.sleep(rng.uniform(0.6, 1.4))
+            else:  # Once its progress bar is up.
+                process.stderr.read(1)
+                time.sleep(rng.uniform(0, 0.45))
+            process.kill()
+        if process.returncode == 0:  # It finished first, so the remaining kills get fresh work.
+            assert contents(env["TECAST_DATABASE_URL"]) == clean
+            env = {"TECAST_DATABASE_URL": new_database()}
+        else:
+            assert process.returncode == -signal.SIGKILL
+            kills += 1
+    assert tecast_command(*backfill(folder), env=env).returncode == 0
+    assert contents(env["TECAST_DATABASE_URL"]) == clean
+
+
+def test_two_workers_do_each_job_once_and_stop_cleanly(folder, clean, new_database, tmp_path):
+    env, logs = {"TECAST_DATABASE_URL": new_database()}, [tmp_path / "a", tmp_path / "b"]
+    command = [TECAST, "worker", "--archive", folder]
+    with running(command, logs[0], env) as first, running(command, logs[1], env) as second:
+        wait_until(lambda: all("forecasting with" in log.read_text() for log in logs))
+        catalogue = Catalogue(env["TECAST_DATABASE_URL"])
+
+        def ticked():
+            with catalogue.read() as session:
+                return state.get(session, state.LAST_TICK)
+
+        wait_until(ticked)
+        catalogue.close()
+        for process in (first, second):
+            process.terminate()
+            assert process.wait(60) == 0
+    events = [json.loads(line)["event"] for log in logs for line in log.read_text().splitlines()]
+    assert [
+        sum(event.startswith(word) for event in events) for word in ("took in", "issued", "stopped")
+    ] == [72, 22, 2]
+    assert contents(env["TECAST_DATABASE_URL"]) == clean
+
+
+def test_sigterm_stops_a_server_in_the_middle_of_a_stalled_download(hosts, tmp_path):
+    hosts.fault = lambda host, path: Reply(200, stall=200) if "GIM" in path else Reply(404)
+    command = [TECAST, "serve", "--port", 0, "--archive", hosts.url("storage")]
+    with running(command, tmp_path / "log", {"TECAST_TIMEOUT_SECONDS": "200"}, tmp_path) as server:
+        wait_until(lambda: any("GIM" in request.path for request in hosts.requests))
+        server.terminate()
+        assert server.wait(60) == 0
