@@ -1,0 +1,151 @@
+"""Builds dashboards/*.json with Grafana's Foundation SDK. Run it with `make dashboards`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from grafana_foundation_sdk.builders import barchart, dashboard, stat, table, timeseries
+from grafana_foundation_sdk.cog.builder import Builder
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
+from grafana_foundation_sdk.cog.runtime import UnknownDataquery
+from grafana_foundation_sdk.models.dashboard import DataSourceRef, VariableOption
+
+CATALOGUE = DataSourceRef(type_val="grafana-postgresql-datasource", uid="tecast")
+CHOSEN = "$__timeFilter(time) AND lead_day = $lead_day"
+RMSE = "sqrt(sum(squared_error) {only} / sum(cells) {only})"
+RMSE_BY_SOURCE = ", ".join(
+    f"{RMSE.format(only=f'FILTER (WHERE source = {source!r})')} AS {source}"
+    for source in ("model", "c1pg", "c2pg", "persistence")
+)
+GAIN = "1 - sqrt(sum(model_squared_error) {over} / nullif(sum(rival_squared_error) {over}, 0))"
+
+
+class Sql(Builder[Any]):
+    """The SDK has no builder for Postgres queries."""
+
+    def __init__(self, text: str, form: str) -> None:
+        self.query = {"refId": "A", "editorMode": "code", "rawQuery": True, "format": form}
+        self.query["rawSql"] = " ".join(text.split())
+
+    def build(self) -> UnknownDataquery:
+        return UnknownDataquery(self.query)
+
+
+def panel(kind: Any, title: str, sql: str, span: int = 12, height: int = 8) -> Any:
+    query = Sql(sql, "time_series" if kind is timeseries else "table")
+    built = kind.Panel().title(title).datasource(CATALOGUE).with_target(query)
+    return built.span(span).height(height).no_value("no days" if "lead_day" in sql else "none")
+
+
+def data_panel(span: int) -> Any:
+    return panel(table, "Data", 'SELECT data AS "the maps are" FROM grafana_service', span, 4)
+
+
+def skill() -> list[Any]:
+    days = f"FROM grafana_scores WHERE split = 'all' AND {CHOSEN}"
+    gains = panel(
+        table,
+        "RMSE gain, on the days that both have",
+        f"""SELECT rival, count(*) AS days, {GAIN.format(over="")} AS gain
+            FROM grafana_pairs WHERE {CHOSEN} GROUP BY rival ORDER BY rival""",
+        span=9,
+        height=5,
+    )
+    totals = panel(
+        table,
+        "Scores (TECU)",
+        f"""SELECT source, count(*) AS days, sum(absolute_error) / sum(cells) AS mae,
+                   {RMSE.format(only="")} AS rmse, sum(error) / sum(cells) AS bias
+            {days} GROUP BY source ORDER BY source""",
+        span=11,
+        height=5,
+    )
+    daily = panel(
+        timeseries,
+        "Daily RMSE (TECU)",
+        f"SELECT time, source AS metric, sqrt(squared_error / cells) AS rmse {days} ORDER BY time",
+    )
+    rolling = panel(
+        timeseries,
+        "RMSE gain over the last 14 days",
+        f"""SELECT * FROM (
+                SELECT time, rival AS metric, {GAIN.format(over="OVER recent")} AS gain
+                FROM grafana_pairs WHERE lead_day = $lead_day
+                WINDOW recent AS (PARTITION BY rival ORDER BY time RANGE '312 hours' PRECEDING)
+            ) rolling WHERE $__timeFilter(time) ORDER BY time""",
+    )
+    by_part = [
+        panel(
+            barchart,
+            title,
+            f"""SELECT part, {RMSE_BY_SOURCE} FROM grafana_scores
+                WHERE split = '{split}' AND {CHOSEN} GROUP BY part ORDER BY {order}""",
+        )
+        for title, split, order in [
+            ("RMSE by lead, as UTC hour (TECU)", "hour", "part"),
+            ("RMSE by latitude (TECU)", "latitude", "strpos('90S60S30S30N60N', left(part, 3))"),
+        ]
+    ]
+    coverage = panel(
+        timeseries,
+        "Coverage of the error bars",
+        f"""SELECT time, within_1_sigma / sigma_cells AS within_1_sigma,
+                   within_2_sigma / sigma_cells AS within_2_sigma
+            {days} AND sigma_cells > 0 ORDER BY time""",
+        span=24,
+    )
+    fair = "Against C1PG and C2PG, only first runs from rapid maps count."
+    return [
+        data_panel(4).height(5),
+        gains.description(f"{fair} 0.2 is 20% lower RMSE."),
+        totals,
+        daily.min(0),
+        rolling.unit("percentunit").description(fair),
+        *by_part,
+        coverage.unit("percentunit").description("Normal errors would give 68% and 95%."),
+    ]
+
+
+def operations() -> list[Any]:
+    figures = {
+        "Age of the latest run (hours)": "forecast_age_hours",
+        "Stale (1 if no run covers today)": "stale::int",
+        "Since the worker's last tick (minutes)": "minutes_since_tick",
+    }
+    newest = "WHERE $__timeFilter(time) ORDER BY time DESC LIMIT 200"
+    return [
+        data_panel(6),
+        *(
+            panel(stat, title, f"SELECT {value} FROM grafana_service", 6, 4)
+            for title, value in figures.items()
+        ),
+        panel(
+            barchart, "Age of each source (hours)", "SELECT name, age_hours FROM grafana_sources", 8
+        ),
+        panel(
+            table, "Sources and their failures", "SELECT * FROM grafana_sources ORDER BY name", 16
+        ),
+        panel(table, "Runs", f"SELECT * FROM grafana_runs {newest}"),
+        panel(table, "Bad files and missing runs", f"SELECT * FROM grafana_problems {newest}"),
+    ]
+
+
+def dashboards() -> dict[str, str]:
+    first = VariableOption(text="1", value="1")
+    lead_day = dashboard.CustomVariable("lead_day").label("Lead day").values("1,2").current(first)
+    built = {}
+    for name, panels in {"skill": skill(), "operations": operations()}.items():
+        board = dashboard.Dashboard(f"tecast {name}").uid(f"tecast-{name}").timezone("utc")
+        board.time("now-30d", "now").refresh("5m")
+        if name == "skill":
+            board.with_variable(lead_day)
+        for number, one in enumerate(panels, 1):
+            board.with_panel(one.id(number))
+        plain = json.loads(JSONEncoder().encode(board.build()))
+        built[f"{name}.json"] = json.dumps(plain, indent=2, sort_keys=True) + "\n"
+    return built
+
+
+if __name__ == "__main__":
+    for file_name, text in dashboards().items():
+        (Path(__file__).with_name("dashboards") / file_name).write_text(text, "utf-8")

@@ -1,0 +1,82 @@
+apiVersion: 1
+
+contactPoints:
+  - orgId: 1
+    name: webhook
+    receivers:
+      - uid: tecast-webhook
+        type: webhook
+        settings:
+          url: $ALERT_WEBHOOK_URL
+
+policies:
+  - orgId: 1
+    receiver: webhook
+    group_by: [alertname]
+
+groups:
+  - orgId: 1
+    name: tecast
+    folder: tecast
+    interval: 1m
+    rules:
+      - uid: tecast-stale-forecast
+        title: Stale forecast
+        for: 10m
+        condition: B
+        noDataState: Alerting
+        execErrState: Alerting
+        annotations:
+          summary: No run covers today, or the catalogue cannot be read. See /status.
+        data:
+          - refId: A
+            datasourceUid: tecast
+            relativeTimeRange: { from: 600, to: 0 }
+            model:
+              refId: A
+              format: table
+              rawSql: SELECT stale::int AS value FROM grafana_service
+          - &above_zero
+            refId: B
+            datasourceUid: __expr__
+            model:
+              refId: B
+              type: threshold
+              expression: A
+              conditions: [{ evaluator: { type: gt, params: [0] } }]
+
+      - uid: tecast-failing-source
+        title: Failing source
+        for: 30m
+        condition: B
+        noDataState: OK
+        execErrState: OK
+        annotations:
+          summary: An archive or index feed keeps failing. /status has its last error.
+        data:
+          - refId: A
+            datasourceUid: tecast
+            relativeTimeRange: { from: 600, to: 0 }
+            model:
+              refId: A
+              format: table
+              rawSql: SELECT name AS source, failures AS value FROM grafana_sources
+          - *above_zero
+
+      - uid: tecast-silent-worker
+        title: Silent worker
+        for: 5m
+        condition: B
+        noDataState: OK
+        execErrState: OK
+        annotations:
+          summary: No worker has finished a tick for an hour. See its log.
+        data:
+          - refId: A
+            datasourceUid: tecast
+            relativeTimeRange: { from: 600, to: 0 }
+            model:
+              refId: A
+              format: table
+              rawSql: SELECT coalesce(minutes_since_tick > 60, false)::int AS value FROM grafana_service
+          - *above_zero

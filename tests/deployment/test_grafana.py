@@ -1,0 +1,150 @@
+import json
+import runpy
+import subprocess
+from datetime import UTC, date
+
+import psycopg
+import pytest
+import yaml
+from psycopg.rows import dict_row
+
+from support import ROOT
+from support.service import Service, at
+from tecast_service.catalogue.grafana import grant_grafana
+
+GRAFANA = ROOT / "docker/grafana"
+PANELS = {
+    p["title"]: p
+    for path in GRAFANA.glob("dashboards/*.json")
+    for p in json.loads(path.read_text())["panels"]
+}
+RULES = yaml.safe_load((GRAFANA / "provisioning/alerting/tecast.yml").read_text())["groups"][0][
+    "rules"
+]
+(SOURCE,) = yaml.safe_load((GRAFANA / "provisioning/datasources/catalogue.yml").read_text())[
+    "datasources"
+]
+PASSWORD, RANGE = "it's 100% secret", "start=2026-09-08&end=2026-09-19"
+
+
+@pytest.fixture(scope="module")
+def scored(postgres):
+    one = Service(
+        postgres.new_database(), at("2026-09-20 12:00"), archive=["simulated"], indices="simulated"
+    )
+    one.backfill(date(2026, 9, 1), date(2026, 9, 19))
+    for _ in range(2):
+        grant_grafana(one.catalogue, PASSWORD)
+    yield one
+    one.close()
+
+
+@pytest.fixture
+def grafana(scored):
+    with psycopg.connect(
+        scored.url, user=SOURCE["user"], password=PASSWORD, autocommit=True, row_factory=dict_row
+    ) as connection:
+        yield connection
+
+
+def show(grafana, title, lead_day=1, until="2026-09-19T23:00:00Z"):
+    sql = PANELS[title]["targets"][0]["rawSql"].replace("$lead_day", str(lead_day))
+    return grafana.execute(
+        sql.replace("$__timeFilter(time)", f"time BETWEEN '2026-09-08T00:00:00Z' AND '{until}'")
+    ).fetchall()
+
+
+def test_the_dashboards_are_what_grafanas_sdk_builds():
+    built = runpy.run_path(str(GRAFANA / "build_dashboards.py"))["dashboards"]()
+    assert built == {path.name: path.read_text() for path in GRAFANA.glob("dashboards/*")}
+    assert {panel["datasource"]["uid"] for panel in PANELS.values()} == {SOURCE["uid"]}
+
+
+@pytest.mark.parametrize("title", PANELS)
+def test_every_panel_has_rows_as_the_grafana_role(grafana, title):
+    assert show(grafana, title, until="2026-09-30") or title.startswith("Bad files")
+
+
+@pytest.mark.parametrize("lead_day", [1, 2])
+def test_the_skill_panels_give_what_the_api_does(scored, grafana, lead_day):
+    def api(by=None, table="scores", query=RANGE):
+        rows = scored.json(f"/skill?{query}" + (f"&by={by}" if by else ""))[table]
+        return [row for row in rows if row["lead_day"] == lead_day and row["days"]]
+
+    def panel(title):
+        return show(grafana, title, lead_day)
+
+    for figure in ("days", "mae", "rmse", "bias"):
+        assert {r["source"]: r[figure] for r in panel("Scores (TECU)")} == pytest.approx(
+            {r["source"]: r[figure] for r in api()}
+        )
+    gains = {r["rival"]: r["gain"] for r in panel("RMSE gain, on the days that both have")}
+    assert (
+        gains == pytest.approx({r["rival"]: r["gain"] for r in api(table="gains")})
+        and len(gains) == 2
+    )
+    rolling = {r["metric"]: r["gain"] for r in panel("RMSE gain over the last 14 days")}
+    assert rolling == pytest.approx(
+        {r["rival"]: r["gain"] for r in api(table="gains", query="start=2026-09-06")}
+    )
+    daily = {
+        (f"{r['time'].astimezone(UTC):%F}", r["metric"]): r["rmse"]
+        for r in panel("Daily RMSE (TECU)")
+    }
+    assert daily == pytest.approx({(r["day"], r["source"]): r["rmse"] for r in api("day")})
+    for by, title in {
+        "hour": "RMSE by lead, as UTC hour (TECU)",
+        "latitude": "RMSE by latitude (TECU)",
+    }.items():
+        bars = {row["part"]: row for row in panel(title)}
+        assert [bars[str(r[by]).zfill(2)][r["source"]] for r in api(by)] == pytest.approx(
+            [r["rmse"] for r in api(by)]
+        )
+    for figure in ("within_1_sigma", "within_2_sigma"):
+        covered = [row[figure] for row in panel("Coverage of the error bars")]
+        assert covered == pytest.approx([r[figure] for r in api("day") if r["source"] == "model"])
+
+
+def test_the_alerts_see_a_stale_forecast_and_healthy_sources(grafana):
+    values = {
+        rule["title"]: {row["value"] for row in grafana.execute(rule["data"][0]["model"]["rawSql"])}
+        for rule in RULES
+    }
+    assert values == {"Stale forecast": {1}, "Failing source": {0}, "Silent worker": {0}}
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT * FROM runs",
+        "DELETE FROM grafana_runs",
+        "UPDATE grafana_sources SET failures = 0",
+        "CREATE TABLE t ()",
+        "CREATE TEMP TABLE t ()",
+        "DROP VIEW grafana_runs",
+    ],
+)
+def test_the_role_can_read_the_views_and_nothing_more(grafana, sql):
+    grafana.execute("SET default_transaction_read_only = off")
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        grafana.execute(sql)
+
+
+def test_a_dump_restored_into_an_empty_database_serves_the_same_bytes(scored, postgres):
+    dump = subprocess.check_output(
+        [postgres.bin / "pg_dump", "--format=custom", "--no-acl", scored.url]
+    )
+    subprocess.run(
+        [postgres.bin / "pg_restore", "--no-owner", "--dbname", url := postgres.new_database()],
+        input=dump,
+        check=True,
+    )
+    restored = Service(url, scored.clock.now())
+    for path in (
+        "/runs",
+        "/skill?by=day",
+        "/observed/latest",
+        *(f"/forecast/latest{tail}" for tail in ("", "/ionex", "/netcdf", "/map.png")),
+    ):
+        assert restored.get(path).raise_for_status().content == scored.get(path).content, path
+    restored.close()
