@@ -10,7 +10,8 @@ from tecast.errors import InputError, TecastError
 def read_capped(path: str | os.PathLike[str], limit: int, failure: type[TecastError]) -> bytes:
     try:
         with open(path, "rb") as file:
-            content = file.read(limit + 1)
+            # Asking for the whole limit would allocate it. A pipe has no size.
+            content = file.read(min(os.fstat(file.fileno()).st_size or limit, limit) + 1)
     except OSError as error:
         raise failure(f"{path}: cannot be read ({error.strerror})") from None
     if len(content) > limit:

@@ -27,7 +27,7 @@ def served(shared, index_file, tmp_path_factory):
 @pytest.mark.parametrize(
     ("page", "printed", "written"),
     [
-        ("gnss", "2149 475259.000", ["tcpg0780.21i", "tcpg0790.21i"]),
+        ("gnss", "2021/03/19 12:00:59.000   35.3393", ["tcpg0780.21i", "tcpg0790.21i"]),
         ("line-of-sight", "2021-03-19T23:30:00Z,", ["forecast.inx"]),
         ("research", "ED-iSwinLSTM-ND", ["own.nc", "tcpg0790.21i"]),
         ("page", "own.png", ["noon.png", "spread.png"]),

@@ -62,6 +62,11 @@ def test_a_gap_spoils_only_the_cells_around_it():
     assert np.isnan(interpolate(holed, START + 7200, -1, 4))
 
 
+def test_missing_hours_are_not_bridged():
+    with pytest.raises(InputError, match="no map between 2025-03-20T02:00:00Z and 2025-03-21"):
+        interpolate(ROUGH.isel(time=[0, 1, 12]), "2025-03-20T12:00", 0, 0)
+
+
 def test_it_agrees_with_spinifex(march_run, tmp_path):
     from astropy.time import Time
     from spinifex.ionospheric import ionex_manipulation, ionex_parser

@@ -70,6 +70,7 @@ def _celestrak(text: str, separator: str) -> pd.DataFrame:
 
 def _gfz(text: str) -> pd.DataFrame:
     table = pd.read_csv(io.StringIO(text), sep=r"\s+", comment="#", header=None, names=range(28))
+    table = table[table[27].notna()]  # A row that was cut off may end in half a number.
     days = pd.to_datetime(table[[0, 1, 2]].set_axis(["year", "month", "day"], axis=1))
     numbers = table[[*range(7, 15), 25]].set_axis([*_KP, _FLUX], axis=1).apply(_numbers)
     return numbers.where(numbers >= 0).set_index(days)
@@ -96,7 +97,7 @@ def _days(text: pd.Series) -> pd.Series:
 def _indices(table: pd.DataFrame, simulated: bool) -> Indices:
     table = table[~table.reset_index().duplicated().to_numpy()].sort_index()
     if table.empty:
-        raise IndicesError("holds no observed day")
+        raise IndicesError(f"holds no observed day: no row whose {_TYPE} is OBS or INT")
     if table.index.has_duplicates:
         raise IndicesError(
             f"gives {table.index[table.index.duplicated()][0]:%F} twice, differently"

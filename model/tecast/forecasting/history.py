@@ -21,13 +21,12 @@ from tecast.maps.dataset import (
     source_of,
     without_closing_map,
 )
-from tecast.maps.interpolation import interpolate, turned
+from tecast.maps.interpolation import MAX_CADENCE, interpolate, turned
 from tecast.maps.products import OBSERVED, Product
 from tecast.times import DAY, HOUR, MAPS_PER_DAY, Times, day_of, epochs, midnight
 
 MAX_MISSING_MAPS = 15  # An older day, and three more.
 MAX_MISSING_OF_NEWEST_DAY = 3
-MAX_CADENCE = 6 * HOUR
 
 
 @dataclass(frozen=True, eq=False)

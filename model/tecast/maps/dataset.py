@@ -29,12 +29,16 @@ def make_maps(
     *,
     lat: Floats = LAT,
     lon: Floats = LON,
+    origin: str | None = None,
     **attrs: Any,
 ) -> xr.Dataset:
+    coords: dict[str, Any] = {"time": np.asarray(times, "datetime64[ns]"), "lat": lat, "lon": lon}
+    if origin:  # `xarray.concat` keeps only the first file's attributes, but every map's origin.
+        coords["origin"] = "time", np.full(len(vtec), origin)
     fields = {"vtec": vtec} if rms is None else {"vtec": vtec, "rms": rms}
     return xr.Dataset(
         {name: (DIMS, values, {"units": "TECU"}) for name, values in fields.items()},
-        coords={"time": np.asarray(times, "datetime64[ns]"), "lat": lat, "lon": lon},
+        coords=coords,
         attrs=attrs,
     )
 

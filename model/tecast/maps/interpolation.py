@@ -9,8 +9,9 @@ from tecast.maps.dataset import Floats, axis, field, source_of
 from tecast.times import Times, as_times, iso
 
 DEGREES_PER_SECOND = 360 / 86400
-_SECOND = np.timedelta64(1, "s")
-_CHUNK = 16384  # Keeps every temporary array in the processor's cache.
+MAX_CADENCE = np.timedelta64(6 * 3600 * 10**9, "ns")  # Maps further apart have a gap between them.
+_SECOND, _NO_TIME = np.timedelta64(10**9, "ns"), np.timedelta64(0, "ns")
+_CHUNK = 4096  # Keeps every temporary array in the processor's cache.
 
 
 def interpolate(
@@ -45,12 +46,12 @@ def _sample(
         in_range("lon", lon, -360, 360),
     )
     seconds = (epochs - epochs[0]) / _SECOND
-    flat, values = [p.reshape(-1) for p in points], [f.reshape(-1) for f in fields]
+    flat, values = [p.ravel() for p in points], [f.ravel() for f in fields]
     results = np.empty((len(fields), points[0].size))
     for start in range(0, points[0].size, _CHUNK):
         part = slice(start, start + _CHUNK)
         results[:, part] = grid.between_maps(values, seconds, *(p[part] for p in flat))
-    return [result.reshape(points[0].shape)[()] for result in results]
+    return list(results.reshape(len(fields), *points[0].shape))
 
 
 def turned(maps: xr.Dataset, index: int, time: np.datetime64) -> Floats:
@@ -66,13 +67,16 @@ def in_range(name: str, values: ArrayLike, low: float, high: float) -> Floats:
         array = np.asarray(values, dtype=float)
     except (ValueError, TypeError):
         raise InputError(f"{name} must be numbers from {low:g} to {high:g}") from None
-    if array.size and not low <= array.min() <= array.max() <= high:
-        sent = array[~((low <= array) & (array <= high))].flat[0]
+    inside = (low <= array) & (array <= high)
+    if np.count_nonzero(inside) < array.size:
+        sent = array[~inside].flat[0]
         raise InputError(f"{name} must be from {low:g} to {high:g}, not {sent:g}")
     return array
 
 
 def broadcast(*arrays: np.ndarray) -> tuple[np.ndarray, ...]:
+    if len({array.shape for array in arrays}) == 1:
+        return arrays
     try:
         return tuple(np.broadcast_arrays(*arrays))
     except ValueError:
@@ -82,56 +86,61 @@ def broadcast(*arrays: np.ndarray) -> tuple[np.ndarray, ...]:
 
 class _Grid:
     def __init__(self, maps: xr.Dataset) -> None:
-        self.lat, self.lon = axis(maps, "lat"), axis(maps, "lon")
-        self.edge = abs(self.lat[0])
-        around = abs(self.lon[-1] - self.lon[0] - 360) < 1e-6
-        if not (around and self.edge >= 80 and self.lat[-1] == -self.lat[0]):
+        lat, lon = axis(maps, "lat").tolist(), axis(maps, "lon").tolist()
+        if not (abs(lon[-1] - lon[0] - 360) < 1e-6 and abs(lat[0]) >= 80 and lat[-1] == -lat[0]):
             raise InputError(f"{source_of(maps)}: interpolation needs maps of the whole globe")
+        self.rows, self.first_lat, self.lat_step = len(lat), lat[0], lat[1] - lat[0]
+        self.columns, self.first_lon, self.lon_step = len(lon), lon[0], lon[1] - lon[0]
 
     def between_maps(
         self, fields: list[Floats], epochs: Floats, time: Floats, lat: Floats, lon: Floats
     ) -> list[Floats]:
-        rows, columns = len(self.lat), len(self.lon)
-        earlier = np.searchsorted(epochs, time, side="right") - 1
-        later = earlier + (time > epochs[earlier])
-        since, until = time - epochs[earlier], epochs[later] - time
-        toward_later = since / np.maximum(since + until, 1e-9)
+        # From here on, a leading axis of two is the earlier and the later map.
+        earlier = epochs.searchsorted(time, side="right") - 1
+        index = np.array([earlier, earlier + (time > epochs[earlier])])
+        age = time - epochs[index]
+        toward_later = age[0] / np.maximum(age[0] - age[1], 1e-9)
 
-        y = np.minimum(np.maximum((lat - self.lat[0]) / (self.lat[1] - self.lat[0]), 0), rows - 1)
-        row = y.astype(np.intp)
-        down = y - row
+        y = (lat - self.first_lat) / self.lat_step
+        on_grid = np.minimum(np.maximum(y, 0.0), self.rows - 1.0)
+        down, row = np.modf(on_grid)
+        polar = (y != on_grid).nonzero()[0]
+        x = (lon - self.first_lon + age * DEGREES_PER_SECOND) / self.lon_step
+        whole = np.floor(x)
+        right, band = x - whole, index * self.rows + row.astype(np.intp)
+        west = band * self.columns + whole.astype(np.intp) % (self.columns - 1)
         # A node that has no weight is not read, so a gap next to it does no harm.
-        next_row = columns * (down > 0)
+        wests = np.array([west, west + self.columns * (down > 0)])
+        easts = wests + (right > 0)
 
-        polar = np.flatnonzero(np.abs(lat) > self.edge)
-        poleward = (np.abs(lat[polar]) - self.edge) / (90 - self.edge)
+        results = []
+        for values in fields:
+            upper, lower = _blend(values.take(wests), values.take(easts), right)
+            both = _blend(upper, lower, down)
+            if len(polar):
+                ring = values.reshape(-1, self.columns)[band[:, polar], :-1].mean(axis=-1)
+                edge = abs(self.first_lat)
+                both[:, polar] = _blend(
+                    both[:, polar], ring, (np.abs(lat[polar]) - edge) / (90 - edge)
+                )
+            results.append(_blend(both[0], both[1], toward_later))
+        return results
 
-        totals: list[Floats] = [np.zeros_like(time) for _ in fields]
-        for index, age, weight in (
-            (earlier, since, 1 - toward_later),
-            (later, -until, toward_later),
-        ):
-            x = (lon + age * DEGREES_PER_SECOND - self.lon[0]) / (self.lon[1] - self.lon[0])
-            whole = np.floor(x)
-            right = x - whole
-            west = (index * rows + row) * columns + whole.astype(np.intp) % (columns - 1)
-            east = west + (right > 0)
-            corners = west, east, west + next_row, east + next_row
-            for total, values in zip(totals, fields, strict=True):
-                a, b, c, d = (values.take(corner) for corner in corners)
-                upper, lower = a + right * (b - a), c + right * (d - c)
-                value = upper + down * (lower - upper)
-                if len(polar):
-                    ring = values.reshape(-1, columns)[index[polar] * rows + row[polar], :-1]
-                    value[polar] += poleward * (ring.mean(axis=1) - value[polar])
-                total += weight * value
-        return totals
+
+def _blend(first: Floats, second: Floats, share: Floats) -> Floats:
+    return first + share * (second - first)
 
 
 def _require_covered(maps: xr.Dataset, epochs: Times, times: Times) -> None:
-    if not len(epochs) or (epochs[1:] < epochs[:-1]).any():
+    steps = epochs[1:] - epochs[:-1]
+    if not len(epochs) or np.count_nonzero(steps < _NO_TIME):
         raise InputError(f"{source_of(maps)}: needs maps in order of time")
     covered = (epochs[0] <= times) & (times <= epochs[-1])
-    if not covered.all():
+    if np.count_nonzero(covered) < covered.size:
         sent = iso(times[~covered].flat[0])
         raise InputError(f"time must be from {iso(epochs[0])} to {iso(epochs[-1])}, not {sent}")
+    for gap in (steps > MAX_CADENCE).nonzero()[0]:
+        if ((epochs[gap] < times) & (times < epochs[gap + 1])).any():
+            raise InputError(
+                f"{source_of(maps)}: has no map between {iso(epochs[gap])} and {iso(epochs[gap + 1])}"
+            )

@@ -69,15 +69,16 @@ class Ensemble(nn.Module):
         """Scale sigma, for each lead day, so that it covers errors as a normal one would.
 
         Errors have longer tails than that, so this splits the difference between 1 and 2 sigma.
+        Periods differ too, so it takes the factor that misses the worst of them by least.
         """
         self.sigma_factor.fill_(1)
         ratios = [np.stack(list(self._error_ratios(period))) for period in periods]
         factor = 1.0
         for leads in (slice(MAPS_PER_DAY), slice(MAPS_PER_DAY, None)):
             parts = [part[np.isfinite(part)] for part in (ratio[:, leads] for ratio in ratios)]
-            if quantiles := [np.quantile(part, [0.683, 0.954]) for part in parts if len(part)]:
-                one, two = np.mean(quantiles, axis=0)
-                factor = float(np.sqrt(one * two / 2))
+            quantiles = [np.quantile(part, [0.683, 0.954]) for part in parts if len(part)]
+            if wanted := [(one * two / 2) ** 0.5 for one, two in quantiles]:
+                factor = float(min(wanted) * max(wanted)) ** 0.5
             self.sigma_factor[leads] = factor
 
     def _error_ratios(self, period: Dataset[Sample]) -> Iterator[np.ndarray]:

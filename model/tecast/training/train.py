@@ -32,13 +32,8 @@ def train(
     """Fit, calibrate and export. The same call after an interruption goes on where it stopped.
 
     With a `parent`, training starts from its weights. Under torchrun, only the first process gets
-    the file.
+    the file. The recipe must pass `require_servable`.
     """
-    if recipe.network.kind != "tecast":
-        raise InputError(
-            f"{recipe.network.kind} as published has no second day or error bars, so it cannot be "
-            "served: train it with `tecast experiment`"
-        )
     starts: list[Network | None] = [None]
     if parent:
         starts = [member for member in restore(parent).members if isinstance(member, Forecaster)]
@@ -71,6 +66,14 @@ def train(
     )
     drawn = EpochSamples(data, recipe, seed=0, epoch=0)
     return export(ensemble, card, [drawn[index][0] for index in range(12)])
+
+
+def require_servable(recipe: Recipe) -> None:
+    if recipe.network.kind != "tecast":
+        raise InputError(
+            f"{recipe.network.kind} as published has no second day or error bars, so it cannot be "
+            "served: train it with `tecast experiment`"
+        )
 
 
 @torch.no_grad()

@@ -1,15 +1,17 @@
 """Maps as compact bytes, exact to the digits that they came with.
 
-The format is a NumPy `.npz` with `time`, `decimals`, and `vtec` and perhaps `rms`. A field is
-32-bit integers, differenced along both map axes, zigzag-coded and stored byte plane by byte plane.
-Maps are smooth, so nearly all of those bytes are small or zero.
+The format is zlib around a NumPy `.npz` with `time`, `decimals`, `vtec` and perhaps `rms`.
+A field is 32-bit integers, differenced along both map axes, zigzag-coded and stored byte plane by
+byte plane. Maps are smooth, so nearly all of those bytes are small or zero.
 """
 
 import io
+import zlib
 from typing import Any
 
 import numpy as np
 import xarray as xr
+from isal import isal_zlib
 from numpy.typing import NDArray
 
 from tecast.maps.dataset import Floats, axis, field, make_maps
@@ -23,12 +25,14 @@ def pack_maps(maps: xr.Dataset, names: tuple[str, ...]) -> bytes:
     decimals = max(map(_decimals, fields.values()))
     arrays: dict[str, Any] = {name: _encode(values, decimals) for name, values in fields.items()}
     packed = io.BytesIO()
-    np.savez_compressed(packed, time=axis(maps, "time"), decimals=decimals, **arrays)
-    return packed.getvalue()
+    np.savez(packed, time=axis(maps, "time"), decimals=decimals, **arrays)
+    # Looking only for runs is several times faster than the default, and packs nearly as well.
+    deflater = zlib.compressobj(strategy=zlib.Z_RLE)
+    return deflater.compress(packed.getbuffer()) + deflater.flush()
 
 
 def unpack_maps(packed: bytes, **attrs: Any) -> xr.Dataset:
-    with np.load(io.BytesIO(packed)) as arrays:
+    with np.load(io.BytesIO(isal_zlib.decompress(packed))) as arrays:
         decimals = int(arrays["decimals"])
         fields = [_decode(arrays[name], decimals) for name in ("vtec", "rms") if name in arrays]
         return make_maps(arrays["time"], *fields, **attrs)

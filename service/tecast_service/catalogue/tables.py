@@ -141,7 +141,7 @@ class Source(Base):
 
     name: Mapped[str] = mapped_column(primary_key=True)
     kind: Mapped[str]
-    in_use: Mapped[bool] = mapped_column(default=True)
+    in_use: Mapped[bool] = mapped_column(default=False)
     newest_day: Mapped[date | None]
     last_success_at: Mapped[datetime | None]
     last_error: Mapped[str | None]

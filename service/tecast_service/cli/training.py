@@ -51,12 +51,14 @@ def train(
     from tecast.training import sources
     from tecast.training.recipe import Recipe, read_config
     from tecast.training.split import split_data
+    from tecast.training.train import require_servable
     from tecast.training.train import train as make_model
     from tecast_service.catalogue.files import maps_of_day, observed_days
     from tecast_service.catalogue.indices import load_indices
     from tecast_service.pipeline.deployment import ModelInService
 
     recipe = read_config(config, Recipe).overridden(epochs=epochs, seeds=seed)
+    require_servable(recipe)
     drivers = read_indices(indices) if indices else None
     if folder:
         listing = Folder(folder)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from tecast_service.archives.base import LoginError, UnavailableError
 from tecast_service.catalogue.tables import Source
-from tecast_service.pipeline.polling import SOON
+from tecast_service.pipeline.polling import AFTER_A_FAULT, SOON
 
 FAULTS_BEFORE_A_PAUSE = 3
 AFTER_A_REFUSED_LOGIN = timedelta(hours=1)
@@ -24,7 +24,8 @@ def note_answer(source: Source, now: datetime) -> None:
 
 
 def note_bad_file(source: Source, now: datetime, error: Exception) -> None:
-    if str(error) != source.last_error or not source.failures:
+    said_lately = source.last_error_at and now - source.last_error_at < AFTER_A_FAULT
+    if str(error) != source.last_error or not said_lately:
         log.warning("%s: %s", source.name, error, extra={"source": source.name})
     source.last_error, source.last_error_at = str(error), now
 

@@ -47,11 +47,14 @@ class Worker:
         with self.catalogue.lock(), self.catalogue.write() as session:
             if only:
                 session.execute(update(Source).values(in_use=False))
+            # A backfill's own sources are not the running service's, unless there is none.
+            shown = not sources_in_use(session)
             named = [(a.name, "maps", a.credentials_expire_at) for a in self._archives]
             for name, kind, expiry in named + [
                 (feed.name, "indices", None) for feed in self._feeds
             ]:
-                source = session.merge(Source(name=name, kind=kind, in_use=True))
+                source = session.merge(Source(name=name, kind=kind))
+                source.in_use = shown or bool(source.in_use)
                 source.credentials_expire_at = expiry
                 if kind == "maps":
                     source.next_try_at = None

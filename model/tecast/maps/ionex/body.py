@@ -25,6 +25,8 @@ from tecast.maps.ionex.header import (
 
 MAX_LINES = 2_000_000
 _ROW_WIDTH = VALUES_PER_ROW * VALUE_WIDTH
+_CHUNK_BYTES = 2**17  # Fresh memory for whole-file temporaries would cost more than the work.
+_OPENER_WIDTH = 20  # A band's latitude, and its first and last longitude.
 _SPACE, _MINUS, _ZERO = b" -0"
 Indices = NDArray[np.intp]
 
@@ -48,32 +50,42 @@ class _Lines:
     """The lines after the header, sorted into band openers, other records, and rows of values."""
 
     def __init__(self, text: bytes, offset: int) -> None:
-        self.chars = np.frombuffer(text + b"\n".ljust(_ROW_WIDTH + 1), np.uint8)
-        is_break = self.chars == ord("\n")
-        if np.count_nonzero(is_break) > MAX_LINES:
-            raise IonexError(f"has more than the limit of {MAX_LINES} lines")
-        breaks = np.flatnonzero(is_break)
-        self.skipped = int(np.searchsorted(breaks, offset)) + 1
-        self.starts = breaks[self.skipped - 1 : -1] + 1
-        self.lengths = breaks[self.skipped :] - self.starts
+        self.chars = np.frombuffer(text, np.uint8)
+        # Whatever lies in a map is followed by its closing record, so these never run off the end.
+        self._windows = sliding_window_view(self.chars, _ROW_WIDTH)
+        self.skipped = text.count(b"\n", 0, offset) + 1
+        breaks = _line_breaks(self.chars, offset)
+        self.starts = breaks[:-1] + 1
+        self.lengths = breaks[1:] - self.starts
         # A row of values has a blank, a sign or a digit where a record's label begins.
-        initial = np.where(self.lengths > LABEL_COLUMN, self.chars[self.starts + LABEL_COLUMN], 0)
+        initial = self.char_at(self.starts + LABEL_COLUMN) * (self.lengths > LABEL_COLUMN)
         self.bands = np.flatnonzero(initial == ord("L"))
         self.records = np.flatnonzero((initial >= ord("A")) & (initial != ord("L")))
-        first_digit = self.chars[self.starts + VALUE_WIDTH - 1]
-        self.rows = np.flatnonzero(
-            (initial < ord("A")) & (self.lengths >= VALUE_WIDTH) & (first_digit != _SPACE)
-        )
+        has_value = self.char_at(self.starts + VALUE_WIDTH - 1) != _SPACE
+        self.rows = np.flatnonzero((initial < ord("A")) & (self.lengths >= VALUE_WIDTH) & has_value)
+
+    def char_at(self, positions: Indices) -> NDArray[np.uint8]:
+        return self.chars.take(positions, mode="clip")
 
     def text(self, line: int) -> str:
         start = self.starts[line]
         return self.chars[start : start + self.lengths[line]].tobytes().decode("latin-1")
 
     def columns(self, lines: Indices, width: int) -> NDArray[np.uint8]:
-        return sliding_window_view(self.chars, width)[self.starts[lines]]
+        return self._windows[self.starts[lines], :width]
 
     def error(self, line: int, problem: str) -> IonexError:
         return IonexError(f"line {self.skipped + line + 1} {problem}")
+
+
+def _line_breaks(chars: NDArray[np.uint8], offset: int) -> Indices:
+    """The end of the text counts as one."""
+    found, count = [], 0
+    for start in range(offset, len(chars), _CHUNK_BYTES):
+        found.append(np.flatnonzero(chars[start : start + _CHUNK_BYTES] == ord("\n")) + start)
+        if (count := count + len(found[-1])) > MAX_LINES:
+            raise IonexError(f"has more than the limit of {MAX_LINES} lines")
+    return np.concatenate([*found, [len(chars)]])
 
 
 def parse_maps(
@@ -90,6 +102,8 @@ def parse_maps(
     vtec = _values(lines, tec, outline, header)
     if not rms:
         return epochs, vtec, None
+    if [block.epoch for block in rms] == epochs:
+        return epochs, vtec, _values(lines, rms, outline, header)
     position = {epoch: index for index, epoch in enumerate(epochs)}
     if any(block.epoch not in position for block in rms):
         raise IonexError("has an RMS map at an epoch that has no TEC map")
@@ -165,23 +179,25 @@ def _values(lines: _Lines, blocks: list[_Block], outline: _Outline, header: Head
     _require_header_grid(lines, bands, header)
 
     widths = np.diff(np.minimum(np.arange(rows_per_band + 1) * _ROW_WIDTH, lons * VALUE_WIDTH))
-    after_last = lines.chars[lines.starts[rows] + widths + VALUE_WIDTH - 1]
+    after_last = lines.char_at(lines.starts[rows] + widths + VALUE_WIDTH - 1)
     surplus = (lines.lengths[rows] >= widths + VALUE_WIDTH) & (after_last != _SPACE)
     if (misfit := (lines.lengths[rows] < widths) | surplus | (rows < bands[..., None])).any():
         raise lines.error(int(rows[misfit][0]), "does not hold the values that the grid needs")
 
-    chars = lines.columns(rows, _ROW_WIDTH).reshape(len(blocks), lats, -1, VALUE_WIDTH)
-    integers, valid = _integers(chars[:, :, :lons])
-    if not valid.all():
-        block, band, column = np.argwhere(~valid)[0]
-        raise lines.error(int(rows[block, band, column // VALUES_PER_ROW]), "has a damaged value")
-
     since, exponents = np.array([(-1, header.exponent), *outline.exponents]).T
-    exponent = exponents[np.searchsorted(since, rows[..., :1]) - 1]
+    rows = rows.reshape(-1, rows_per_band)
     # Dividing gives the float nearest to the decimal value; multiplying by 0.1 does not.
-    values: Floats = integers / 10.0**-exponent
-    values[integers == NO_VALUE] = np.nan
-    return values
+    divisors = (10.0**-exponents)[np.searchsorted(since, rows[:, :1]) - 1]
+    values, step = np.empty((len(rows), lons)), _CHUNK_BYTES // (lons * VALUE_WIDTH)
+    for part in (slice(first, first + step) for first in range(0, len(rows), step)):
+        chars = lines.columns(rows[part], _ROW_WIDTH).reshape(-1, rows_per_band * _ROW_WIDTH)
+        integers, misplaced = _integers(chars[:, : lons * VALUE_WIDTH].ravel())
+        if misplaced.any():
+            band, column = divmod(int(misplaced.argmax()), lons * VALUE_WIDTH)
+            raise lines.error(int(rows[part][band, column // _ROW_WIDTH]), "has a damaged value")
+        np.divide(integers.reshape(-1, lons), divisors[part], out=values[part])
+        values[part].reshape(-1)[integers == NO_VALUE] = np.nan
+    return values.reshape(len(blocks), lats, lons)
 
 
 def _within(lines: _Lines, wanted: Indices, blocks: list[_Block], count: int, what: str) -> Indices:
@@ -194,30 +210,36 @@ def _within(lines: _Lines, wanted: Indices, blocks: list[_Block], count: int, wh
 
 
 def _require_header_grid(lines: _Lines, bands: Indices, header: Header) -> None:
-    openers = lines.columns(bands, 20)
-    differs_from_first_map = (openers != openers[0]).any(axis=-1)
-    differs_from_first_map[0] = True
-    for block, band in np.argwhere(differs_from_first_map).tolist():
-        lat, west, east = fixed_numbers(lines.text(bands[block, band]), 3, "a latitude band")
-        misfit = (
-            abs(lat - header.lat[band]) + abs(west - header.lon[0]) + abs(east - header.lon[-1])
-        )
-        if misfit > 0.06:
+    """Only openers that are not spelled the usual way are parsed, each spelling once."""
+    ends = header.lon[[0, -1]].tolist()
+    usual = "".join("  %6.1f%6.1f%6.1f" % (lat, *ends) for lat in header.lat.tolist())  # noqa: UP031
+    openers = lines.columns(bands, _OPENER_WIDTH)
+    if openers.tobytes() == usual.encode() * len(bands):
+        return
+    unlike_first_map = (openers != openers[0]).any(axis=-1)
+    unlike_first_map[0] = True
+    for block, band in np.argwhere(unlike_first_map).tolist():
+        found = fixed_numbers(lines.text(bands[block, band]), 3, "a latitude band")
+        if math.dist(found, (header.lat[band], *ends)) > 0.06:
             raise lines.error(bands[block, band], "opens a band that is not on the header's grid")
 
 
 def _integers(chars: NDArray[np.uint8]) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
-    """Right-aligned decimal fields along the last axis, and whether each is well formed."""
-    shape = chars.shape[:-1]
-    value = np.zeros(shape, np.int32)
-    valid, leading, negative = np.ones(shape, bool), np.ones(shape, bool), np.zeros(shape, bool)
-    for column in np.ascontiguousarray(np.moveaxis(chars, -1, 0)):
-        digit = column - np.uint8(_ZERO)
-        is_digit, is_space, is_minus = digit < 10, column == _SPACE, column == _MINUS
-        valid &= is_digit | (leading & (is_space | is_minus))
-        leading &= is_space
-        negative |= is_minus
-        value *= 10
-        value += digit * is_digit
-    np.negative(value, out=value, where=negative)
-    return value, valid & is_digit
+    """The right-aligned five-column numbers of a flat array, and which characters are misplaced."""
+    digits = chars - np.uint8(_ZERO)
+    is_other, is_minus, is_filled = digits > 9, chars == _MINUS, chars != _SPACE
+    # Only digits may end a field, or follow anything but a blank within one.
+    misplaced = is_filled > is_minus
+    misplaced[1:] |= is_filled[:-1]
+    misplaced[::VALUE_WIDTH] = is_filled[::VALUE_WIDTH] > is_minus[::VALUE_WIDTH]
+    misplaced[VALUE_WIDTH - 1 :: VALUE_WIDTH] = True
+    misplaced &= is_other
+    digits *= ~is_other
+    pairs = digits[:-1] * np.uint8(10) + digits[1:]
+    values = digits[::VALUE_WIDTH].astype(np.int32)
+    for column in (1, 3):
+        values *= 100
+        values += pairs[column::VALUE_WIDTH]
+    if is_minus.any():
+        values[np.flatnonzero(is_minus) // VALUE_WIDTH] *= -1
+    return values, misplaced

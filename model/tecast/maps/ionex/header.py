@@ -35,8 +35,10 @@ class Header:
 def parse_header(lines: list[str]) -> Header:
     records: defaultdict[str, list[str]] = defaultdict(list)
     for line in lines:
+        label = line[LABEL_COLUMN:].strip()
         # An accent takes two bytes in UTF-8, which pushes a comment's label to the right.
-        label = "COMMENT" if line.rstrip().endswith("COMMENT") else line[LABEL_COLUMN:].strip()
+        if not line.isascii() and label.endswith("COMMENT"):
+            label = "COMMENT"
         records[label].append(line[:LABEL_COLUMN])
 
     def first(label: str, default: float) -> float:
@@ -62,7 +64,7 @@ def parse_header(lines: list[str]) -> Header:
 
 
 def printable(text: str) -> str:
-    return re.sub("[^ -~]", "?", text)
+    return text if text.isascii() and text.isprintable() else re.sub("[^ -~]", "?", text)
 
 
 def leading_number(text: str, what: str) -> float:

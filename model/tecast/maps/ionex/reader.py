@@ -5,7 +5,6 @@ import os
 import re
 from pathlib import Path
 
-import numpy as np
 import xarray as xr
 
 from tecast.errors import IonexError, NotIonexError
@@ -41,12 +40,13 @@ def _parse(plain: bytes, name: str) -> xr.Dataset:
     header = parse_header(text[:header_end].decode("latin-1").split("\n")[:-1])
     epochs, vtec, rms = parse_maps(text, header_end, header)
     centre, product = identify(name, header.run_by, header.prose)
-    maps = make_maps(
+    return make_maps(
         epochs,
         vtec,
         rms,
         lat=header.lat,
         lon=header.lon,
+        origin=f"{centre}|{product}|{name}",
         source=name,
         sha256=hashlib.sha256(plain).hexdigest(),
         centre=centre,
@@ -56,9 +56,6 @@ def _parse(plain: bytes, name: str) -> xr.Dataset:
         radius_km=header.radius_km,
         code_biases="\n".join(header.code_biases),
     )
-    # `xarray.concat` keeps only the first file's attributes, so each map carries its origin too.
-    maps.coords["origin"] = ("time", np.full(len(epochs), f"{centre}|{product}|{name}", object))
-    return maps
 
 
 def _find_header_end(text: bytes) -> int:

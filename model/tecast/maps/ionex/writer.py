@@ -1,5 +1,6 @@
 """IONEX that RTKLIB, gLAB, MintPy, spinifex and gnssanalysis all accept."""
 
+import io
 import os
 import textwrap
 from collections.abc import Iterable, Iterator
@@ -53,17 +54,13 @@ def format_ionex(maps: xr.Dataset, *, run_by: str = TECAST, title: str | None = 
     field(maps)
     if not epochs or epochs != sorted(set(epochs)):
         raise IonexError(f"{source_of(maps)}: IONEX needs one or more maps, in order of time")
-    parts = [_records(_header(maps, epochs, run_by, title or _title(maps)))]
+    text = io.BytesIO()
+    text.write(_records(_header(maps, epochs, run_by, title or _title(maps))))
     for name, kind in (("vtec", "TEC"), ("rms", "RMS")):
         if name in maps:
-            for number, (epoch, rows) in enumerate(zip(epochs, _bands(maps, name), strict=True), 1):
-                start = (f"{number:6}", f"START OF {kind} MAP"), _epoch(epoch, "CURRENT")
-                parts += (
-                    _records(start),
-                    rows.tobytes(),
-                    _records([(f"{number:6}", f"END OF {kind} MAP")]),
-                )
-    return b"".join([*parts, _records([("", "END OF FILE")])])
+            text.writelines(_blocks(maps, name, kind, epochs))
+    text.write(_records([("", "END OF FILE")]))
+    return text.getvalue()
 
 
 def _title(maps: xr.Dataset) -> str:
@@ -120,21 +117,38 @@ def _remarks(maps: xr.Dataset) -> Iterator[str]:
         yield "Satellite code biases are not predicted: they are carried over from the newest input"
 
 
-def _bands(maps: xr.Dataset, name: str) -> NDArray[np.uint8]:
-    """(map, lat, character): each band's opening record and its rows of values."""
-    tenths = np.rint(field(maps, name) * 10.0)
-    if (tenths < _LOWEST).any() or (tenths >= NO_VALUE).any():
-        raise IonexError(f"{source_of(maps)}: IONEX cannot hold {name} beyond -999.9 to 999.8 TECU")
-    positions = np.where(np.isnan(tenths), NO_VALUE, tenths).astype(np.intp) - _LOWEST
-    digits = _spelled_numbers().take(positions)
-    grid = *_extent(maps, "lon"), maps.attrs.get("height_km", SHELL_HEIGHT_KM)
-    openers = _records((_fixed(lat, *grid), "LAT/LON1/LON2/DLON/H") for lat in axis(maps, "lat"))
-    bands = digits.shape[:2]
-    parts = [np.broadcast_to(np.frombuffer(openers, np.uint8).reshape(bands[1], -1), (*bands, 81))]
-    for first in range(0, digits.shape[2], VALUES_PER_ROW):
-        row = digits[..., first : first + VALUES_PER_ROW].view(np.uint8)
-        parts += row, np.full((*bands, 1), ord("\n"), np.uint8)
-    return np.concatenate(parts, axis=-1)
+def _blocks(maps: xr.Dataset, name: str, kind: str, epochs: list[datetime]) -> Iterator[bytes]:
+    """Each map's records and bands. One sheet of characters is filled in again for every map."""
+    grid = _fixed(*_extent(maps, "lon"), maps.attrs.get("height_km", SHELL_HEIGHT_KM))[2:]
+    whole_rows, rest = divmod(maps.sizes["lon"], VALUES_PER_ROW)
+    counts = [VALUES_PER_ROW] * whole_rows + [rest] * bool(rest)
+    blank = b"".join(bytes(count * VALUE_WIDTH) + b"\n" for count in counts)
+    openers = [
+        _records([(_fixed(lat) + grid, "LAT/LON1/LON2/DLON/H")])
+        for lat in axis(maps, "lat").tolist()
+    ]
+    sheet = np.frombuffer(bytearray(blank.join([*openers, b""])), np.uint8).reshape(
+        len(openers), -1
+    )
+    for number, (epoch, values) in enumerate(zip(epochs, field(maps, name), strict=True), 1):
+        tenths = np.rint(values * 10.0)
+        if (tenths < _LOWEST).any() or (tenths >= NO_VALUE).any():
+            raise IonexError(
+                f"{source_of(maps)}: IONEX cannot hold {name} beyond -999.9 to 999.8 TECU"
+            )
+        # fmin turns a gap into NO_VALUE.
+        digits = (
+            _spelled_numbers()
+            .take(np.fmin(tenths, NO_VALUE).astype(np.intp) - _LOWEST)
+            .view(np.uint8)
+        )
+        for row, count in enumerate(counts):
+            source, size = row * VALUES_PER_ROW * VALUE_WIDTH, count * VALUE_WIDTH
+            target = len(openers[0]) + source + row
+            sheet[:, target : target + size] = digits[:, source : source + size]
+        yield _records([(f"{number:6}", f"START OF {kind} MAP"), _epoch(epoch, "CURRENT")])
+        yield sheet.tobytes()
+        yield _records([(f"{number:6}", f"END OF {kind} MAP")])
 
 
 @cache

@@ -1,0 +1,1 @@
+"""tecast beside its peers, each pair timed in one run. See docs/performance.md."""

@@ -1,0 +1,29 @@
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks import backfill, commands, library, limits, serving, soak
+from benchmarks.measuring import COLUMNS
+from tecast.verification.report import table
+
+SECTIONS = {
+    "library": library.rows,
+    "commands": commands.rows,
+    "serving": serving.rows,
+    "limits": limits.rows,
+    "backfill": backfill.rows,
+    "soak": soak.rows,
+}
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks")
+parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; by default all")
+parser.add_argument("--data", type=Path, default=Path("../shared"), help="the tests' real maps")
+options = parser.parse_args()
+if unknown := set(options.sections) - set(SECTIONS):
+    parser.error(f"there is no section {', '.join(unknown)}")
+if not (options.data / "gim").is_dir():
+    parser.error(f"{options.data}: holds no gim/ folder of real maps")
+for name in options.sections or SECTIONS:
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = list(SECTIONS[name](options.data.resolve(), Path(scratch)))
+    print(f"## {name}\n\n{table(COLUMNS, rows)}\n", flush=True)

@@ -1,0 +1,187 @@
+"""The HTTP API, on loopback. The maps are simulated."""
+
+import http.client
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from itertools import count
+from pathlib import Path
+
+import httpx
+import numpy as np
+import orjson
+
+from benchmarks.measuring import TECAST, Job, Row, duration, medians, memory, race, run, server
+
+TODAY = datetime.now(UTC).date()
+DAY = TODAY - timedelta(2)
+POINT = "/point?lat=50&lon=5"
+ROUTES = [
+    *(f"/forecast/latest{tail}" for tail in ("", "/ionex", "/netcdf", "/map.png")),
+    f"/observed/{DAY}",
+    f"/delay?lat=50&lon=5&time={DAY}T12:30&azimuth=10&elevation=30",
+    POINT,
+    "/runs?limit=25",
+    f"/skill?start={TODAY - timedelta(30)}",
+    "/skill",
+    "/status",
+    "/ready",
+    "/metrics",
+]
+
+
+def rows(data: Path, scratch: Path) -> Iterator[Row]:
+    month, decade = scratch / "month", scratch / "decade"
+    sources = "--archive=simulated", "--indices=simulated"
+    run(TECAST, "backfill", TODAY - timedelta(31), DAY, *sources, "--data-dir", month)
+    _repeat_into_the_past(shutil.copytree(month, decade) / "tecast.db", times=121)
+    with server(TECAST, "serve", "--no-scheduler", "--data-dir", month, "--port") as (url, _):
+        yield from _beside_peers(url, scratch / "bodies")
+        with server(TECAST, "serve", "--no-scheduler", "--data-dir", decade, "--port") as (old, _):
+            for route in ROUTES:
+                name = re.sub(r"\d{4}-\d\d-\d\d", "DAY", route).partition("lat=")[0].rstrip("?")
+                on_30_days = {"30 days": _asking(url, route)}
+                yield race(
+                    f"`{name}` built afresh, on 10 years", _asking(old, route), on_30_days, 1
+                )
+            yield race(
+                "`/skill` asked again, on 10 years",
+                _asking(old, "/skill", fresh=False),
+                {"30 days": _asking(url, "/skill", fresh=False)},
+            )
+    yield from _under_strain(scratch / "demo")
+
+
+def _asking(url: str, path: str, *, fresh: bool = True, body: bytes | None = None) -> Job:
+    """A request on a kept connection. An unknown parameter takes it past the cache of answers."""
+    connection, numbers = (
+        http.client.HTTPConnection(url.removeprefix("http://")),
+        count(time.time_ns()),
+    )
+
+    def ask() -> None:
+        suffix = f"{'&' if '?' in path else '?'}n={next(numbers)}" if fresh else ""
+        connection.request(
+            "POST" if body else "GET", path + suffix, body, {"Content-Type": "application/json"}
+        )
+        answer = connection.getresponse()
+        assert answer.read() and answer.status == 200, path
+
+    return ask
+
+
+def _beside_peers(url: str, folder: Path) -> Iterator[Row]:
+    folder.mkdir()
+    paths = {
+        "json": "/forecast/latest",
+        "ionex": "/forecast/latest/ionex",
+        "netcdf": "/forecast/latest/netcdf",
+    }
+    for name, path in paths.items():
+        (folder / name).write_bytes(httpx.get(url + path).content)
+    peer = sys.executable, "-m", "benchmarks.peers"
+    with server(*peer, "bare", folder, ready="/json") as (bare, _):
+        for name in ("json", "ionex"):
+            rounds = [[_wrk(url + paths[name]), _wrk(f"{bare}/{name}")] for _ in range(3)]
+            ours, limit = np.median(rounds, axis=0)
+            yield [
+                f"`{paths[name]}`, wrk",
+                f"{ours:.0f}/s",
+                f"bare FastAPI {limit:.0f}/s",
+                f"{ours / limit:.2f}x",
+            ]
+    with server(*peer, "edr", folder, ready="/docs") as (edr, _):
+        position = "/datasets/tec/edr/position?coords=POINT(5%2050)"
+        yield race(
+            "`/point` built afresh",
+            _asking(url, POINT),
+            {"xpublish-edr": _asking(edr, position)},
+            3,
+        )
+    yield race(
+        "`/point` over 28 days",
+        _asking(url, f"{POINT}&start={DAY - timedelta(26)}&end={TODAY}"),
+        {},
+    )
+    for rays in (10, 100_000):
+        yield race(f"`POST /delay`, {rays:,} rays", _asking(url, "/delay", body=_rays(rays)), {})
+
+
+def _rays(count: int) -> bytes:
+    random = np.random.default_rng(0)
+    times = np.datetime64(DAY, "ms") + random.integers(86_400_000, size=count)
+    angles = dict(
+        zip(
+            ("lat", "lon", "azimuth", "elevation"),
+            random.uniform(0, 90, (4, count)).tolist(),
+            strict=True,
+        )
+    )
+    return orjson.dumps({"time": times.astype(str).tolist(), **angles})
+
+
+def _wrk(url: str) -> float:
+    report = subprocess.check_output(["wrk", "-t1", "-c16", "-d2s", url], text=True)
+    assert "Non-2xx" not in report
+    return float(report.split("Requests/sec:")[1].split()[0])
+
+
+def _under_strain(folder: Path) -> Iterator[Row]:
+    """A first start: the scheduler takes in 30 days while pictures are drawn."""
+    start = time.perf_counter()
+    with server(TECAST, "demo", "--data-dir", folder, "--port", ready="/ready") as (url, pid):
+        yield ["`tecast demo`, from start to ready", duration(time.perf_counter() - start), "", ""]
+        draw, ask, waits = _asking(url, "/forecast/latest/map.png"), _asking(url, POINT), []
+        drawing = threading.Thread(target=lambda: [draw() for _ in range(25)])
+        drawing.start()
+        while drawing.is_alive() or not httpx.get(f"{url}/status").json()["last_tick_at"]:
+            asked = time.perf_counter()
+            ask()
+            waits.append(time.perf_counter() - asked)
+            time.sleep(0.02)
+        spread = f"median {duration(np.median(waits))}, worst {duration(max(waits))}"
+        yield ["`/point` during a backfill and pictures", spread, "", ""]
+        medians(
+            *(_asking(url, route) for route in ROUTES), _asking(url, "/delay", body=_rays(100_000))
+        )
+        yield ["Peak memory of that server, after every route", f"{memory(pid):.0f} MB", "", ""]
+        yield _first_load(url)
+
+
+def _first_load(url: str) -> Row:
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+        def load() -> None:
+            with browser.new_page() as page:
+                page.goto(url)
+                page.wait_for_selector("#map svg")
+
+        return race("The page's first load, until the map shows", load, {})
+
+
+def _repeat_into_the_past(path: Path, times: int) -> None:
+    """Copies of the month, each 30 days earlier. Only the real month's maps are ever asked for."""
+    with closing(sqlite3.connect(path)) as database, database:
+        for table in ("source_files", "runs", "contests", "score_sums", "attempts"):
+            columns = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
+            moved = {
+                "day": "date(day, :shift)",
+                "id": "id || :shift" if table == "runs" else "NULL",
+            }
+            values = ", ".join(moved.get(column, f'"{column}"') for column in columns)
+            database.execute(f"CREATE TEMP TABLE month AS SELECT * FROM {table}")
+            shifts = ({"shift": f"-{30 * n} days"} for n in range(1, times + 1))
+            database.executemany(
+                f"INSERT OR IGNORE INTO {table} SELECT {values} FROM month", shifts
+            )
+            database.execute("DROP TABLE month")
