@@ -25,7 +25,9 @@ function request()
 end
 function response(status, headers, body)
   if status ~= 200 then failed = failed + 1
-  elseif body:sub(-1) ~= "}" and not body:sub(-30):find("END OF FILE") then partial = partial + 1 end
+  elseif body:sub(-1) ~= "}" and not body:sub(-30):find("END OF FILE") then
+    partial = partial + 1
+  end
 end
 function done(summary)
   local lost = summary.errors.connect + summary.errors.read + summary.errors.timeout

@@ -140,7 +140,6 @@ def _require_covered(maps: xr.Dataset, epochs: Times, times: Times) -> None:
         sent = iso(times[~covered].flat[0])
         raise InputError(f"time must be from {iso(epochs[0])} to {iso(epochs[-1])}, not {sent}")
     for gap in (steps > MAX_CADENCE).nonzero()[0]:
-        if ((epochs[gap] < times) & (times < epochs[gap + 1])).any():
-            raise InputError(
-                f"{source_of(maps)}: has no map between {iso(epochs[gap])} and {iso(epochs[gap + 1])}"
-            )
+        last, first = epochs[gap : gap + 2]
+        if ((last < times) & (times < first)).any():
+            raise InputError(f"{source_of(maps)}: has no map between {iso(last)} and {iso(first)}")
