@@ -2,7 +2,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import backfill, commands, library, limits, serving, soak
+from benchmarks import backfill, commands, library, limits, serving, soak, training
 from benchmarks.measuring import COLUMNS
 from tecast.verification.report import table
 
@@ -12,6 +12,7 @@ SECTIONS = {
     "serving": serving.rows,
     "limits": limits.rows,
     "backfill": backfill.rows,
+    "training": training.rows,
     "soak": soak.rows,
 }
 

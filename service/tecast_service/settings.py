@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from sqlalchemy import URL
 
 from tecast.errors import InputError
 
@@ -51,11 +52,15 @@ class Settings(BaseSettings):
     def database(self) -> str:
         if self.database_url:
             return self.database_url.get_secret_value()
-        return f"sqlite:///{self.sqlite_file}"
+        return sqlite_url(self.sqlite_file)
 
     @property
     def sqlite_file(self) -> Path:
         return self.data_dir / "tecast.db"
+
+
+def sqlite_url(file: Path) -> str:
+    return URL.create("sqlite", database=str(file)).render_as_string()
 
 
 def load_settings(**options: Any) -> Settings:

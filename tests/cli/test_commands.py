@@ -109,6 +109,13 @@ def test_mistakes_get_a_fitting_exit_code(files, tmp_path, arguments, code, mess
     assert done.returncode == code and message in done.stderr and "Traceback" not in done.stderr
 
 
+def test_a_data_folder_may_have_any_name(tmp_path):
+    assert (
+        tecast_command("migrate", "--data-dir", folder := tmp_path / "a?b %41 #é").returncode == 0
+    )
+    assert list(tmp_path.iterdir()) == [folder] and (folder / "tecast.db").exists()
+
+
 def test_an_unreachable_database_is_one_line_without_its_password():
     done = tecast_command(
         "migrate", env={"TECAST_DATABASE_URL": "postgres://me:hunter2@127.0.0.1:1/x"}

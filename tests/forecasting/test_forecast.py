@@ -57,6 +57,12 @@ def test_the_last_kp_before_midnight_does_reach_it(run):
         xr.concat(DAYS, "time"),
         xr.concat(DAYS[::-1], "time").sortby("time"),
         xr.concat(DAYS, "time").drop_vars("origin"),
+        xr.concat([BEFORE, *DAYS], "time")
+        .drop_duplicates("time")
+        .sel(time=slice("2026-03-17", None)),
+        xr.concat(DAYS, "time")
+        .drop_duplicates("time")
+        .reindex(time=epochs(MIDNIGHT - 4 * DAY, 48)),
         [day.isel(time=slice(None, None, 2)) for day in DAYS],
         [day.transpose("lon", "time", "lat") for day in DAYS],
         [*simulated_maps(date(2026, 3, 18), date(2026, 3, 19), Product.RAPID), *DAYS],
@@ -67,6 +73,8 @@ def test_the_last_kp_before_midnight_does_reach_it(run):
         "joined",
         "sorted",
         "bare",
+        "first kept",
+        "reindexed",
         "two-hourly",
         "transposed",
         "with rapid",

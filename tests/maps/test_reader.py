@@ -142,6 +142,7 @@ BAD = {
     "rows of values instead": lambda: CLEAN[:FIRST_ROW] + CLEAN[FIRST_ROW + 81 :],
     "does not hold the values": lambda: CLEAN[:FIRST_ROW] + CLEAN[FIRST_ROW + 5 :],
     "not on the header's grid": lambda: CLEAN.replace(b"    85.0-180.0", b"    80.0-180.0", 1),
+    "bands outside any map": lambda: CLEAN.replace(b"OF TEC MAP", b"OFTEC MAP ", 2),
     "several files joined": lambda: CLEAN + CLEAN,
     "claims 1000000000 maps": lambda: CLEAN.replace(
         record("    25", "# OF MAPS IN FILE"), record("1000000000", "# OF MAPS IN FILE")

@@ -22,6 +22,7 @@ from tecast.maps.dataset import (
     without_closing_map,
 )
 from tecast.maps.interpolation import MAX_CADENCE, interpolate, turned
+from tecast.maps.origins import split_by_origin
 from tecast.maps.products import OBSERVED, Product
 from tecast.times import DAY, HOUR, MAPS_PER_DAY, Times, day_of, epochs, midnight
 
@@ -106,15 +107,7 @@ def _as_files(maps: xr.Dataset | Iterable[xr.Dataset]) -> list[xr.Dataset]:
         if not isinstance(given, xr.Dataset):
             raise InputError(f"maps must be datasets such as read_ionex gives, not {given!r:.60}")
         field(given)
-        origins = axis(given, "origin") if "origin" in given.coords else np.empty(0)
-        if len(set(origins.tolist())) <= 1:
-            files.append(given)
-            continue
-        for origin in dict.fromkeys(origins.tolist()):
-            file = given.isel(time=origins == origin)
-            parts = zip(("centre", "product", "source"), str(origin).split("|", 2), strict=True)
-            file.attrs = {"simulated": given.attrs.get("simulated", 0), **dict(parts)}
-            files.append(file)
+        files += split_by_origin(given)
     if not (files := [_in_order(file) for file in files if file.sizes["time"]]):
         raise InputError("too few days: there are no maps")
     return files

@@ -33,7 +33,7 @@ def make_maps(
     **attrs: Any,
 ) -> xr.Dataset:
     coords: dict[str, Any] = {"time": np.asarray(times, "datetime64[ns]"), "lat": lat, "lon": lon}
-    if origin:  # `xarray.concat` keeps only the first file's attributes, but every map's origin.
+    if origin:
         coords["origin"] = "time", np.full(len(vtec), origin)
     fields = {"vtec": vtec} if rms is None else {"vtec": vtec, "rms": rms}
     return xr.Dataset(

@@ -5,6 +5,7 @@ Routes stay plain functions. Most requests never reach them, nor the database.
 
 import asyncio
 import hashlib
+import math
 import re
 import time
 from collections.abc import Collection
@@ -58,7 +59,6 @@ class Delivery:
         self._building: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
         self._builders = asyncio.Semaphore(_BUILDS_AT_ONCE)
         self._revision: str | None = None
-        self._simulated = False
         self._checked, self._checked_changes = -RECHECK_SECONDS, 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -104,13 +104,16 @@ class Delivery:
         changes = self._catalogue.changes
         if time.monotonic() - self._checked < RECHECK_SECONDS and changes == self._checked_changes:
             return
-        self._checked, self._checked_changes = time.monotonic(), changes
-        # While the database is away, today's answers are still right, so they keep going out.
-        with suppress(SQLAlchemyError):
-            revision, self._simulated = await run_in_threadpool(self._catalogue.revision)
-            if revision != self._revision:
-                self._revision = revision
-                self._cache.clear()
+        self._checked, self._checked_changes = math.inf, changes  # One question at a time.
+        try:
+            revision = await run_in_threadpool(self._catalogue.revision)
+        except SQLAlchemyError:
+            return  # While the database is away, today's answers are still right.
+        finally:
+            self._checked = time.monotonic()
+        if revision != self._revision:
+            self._revision = revision
+            self._cache.clear()
 
     async def _build(self, scope: Scope, receive: Receive, *, storable: bool) -> _Answer:
         inner = {
@@ -138,7 +141,7 @@ class Delivery:
             etag = headers[b"etag"] = b'W/"%s"' % hashlib.sha256(body).hexdigest()[:24].encode()
         headers.setdefault(b"cache-control", b"no-cache" if etag else b"no-store")
         headers |= {b"vary": b"Accept-Encoding", b"x-content-type-options": b"nosniff"}
-        if self._simulated:
+        if self._catalogue.simulated:
             headers[b"x-tecast-simulated"] = b"true"
         route = getattr(inner.get("route"), "path", "other")
         return _Answer(status, list(headers.items()), body, gzipped, etag, route)

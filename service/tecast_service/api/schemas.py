@@ -140,3 +140,4 @@ class Rays(BaseModel):
 
 class Health(BaseModel):
     status: str
+    simulated: bool

@@ -33,10 +33,12 @@ class Catalogue:
         self.clock = clock or Clock()
         self.engine = _engine(url)
         self.changes = 0  # By this process, which need not ask the database about those.
+        self.simulated = False  # As last seen, for answers that cannot wait for the database.
         self.read = sessionmaker(self.engine, expire_on_commit=False)
         self._writer = self.engine.execution_options(writing=True)
         try:
             self._migrate()
+            self.revision()
         except DBAPIError as error:
             raise CatalogueError(describe_failure(error)) from None
 
@@ -47,12 +49,14 @@ class Catalogue:
             yield session
             if publish:
                 state.put(session, state.REVISION, uuid.uuid4().hex)
+                self.simulated = state.is_simulated(session)
         self.changes += publish
 
-    def revision(self) -> tuple[str | None, bool]:
-        """A token that changes with every publication, and whether the maps are simulated."""
+    def revision(self) -> str | None:
+        """A token that changes with every publication."""
         with self.read() as session:
-            return state.get(session, state.REVISION), state.is_simulated(session)
+            self.simulated = state.is_simulated(session)
+            return state.get(session, state.REVISION)
 
     @contextmanager
     def lock(self, name: str = "pipeline") -> Iterator[None]:

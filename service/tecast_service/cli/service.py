@@ -51,10 +51,10 @@ def demo(
 ) -> None:
     """Run the whole service offline, on simulated maps."""
     from tecast_service.cli.processes import run_server
-    from tecast_service.settings import SIMULATED
+    from tecast_service.settings import SIMULATED, sqlite_url
 
     # Named outright, so that TECAST_DATABASE_URL cannot lead the demo into a real catalogue.
-    database = f"sqlite:///{data_dir / 'tecast.db'}"
+    database = sqlite_url(data_dir / "tecast.db")
     opened = open_catalogue(
         archive=[SIMULATED], indices=SIMULATED, database_url=database, host=host, port=port
     )

@@ -105,10 +105,11 @@ def experiment(
     from tecast_service.catalogue.files import maps_of_day
     from tecast_service.catalogue.indices import load_indices
     from tecast_service.pipeline.worker import Worker
+    from tecast_service.settings import sqlite_url
 
     plan, out = read_config(config, Plan, PLANS), out or Path("reports", config.stem)
     settings, catalogue = open_catalogue(
-        archive=archive, indices=indices, database_url=f"sqlite:///{out / 'maps.db'}"
+        archive=archive, indices=indices, database_url=sqlite_url(out / "maps.db")
     )
     fetcher = Worker(settings, catalogue)
     fetcher.introduce_sources(only=True)

@@ -114,7 +114,9 @@ class Worker:
             if newest:
                 inputs = days_from(newest - timedelta(INPUT_DAYS), newest)[::-1]
                 settled = Ingest(self.catalogue, self._archives).run(inputs, products=OBSERVED)
-            for day in sorted({today, newest + timedelta(1) if newest else today}, reverse=True):
+            # Until the newest day's maps come, the run before it is the one that serves.
+            wanted = {today, newest, newest + timedelta(1)} if newest else {today}
+            for day in sorted(wanted, reverse=True):
                 issue(self.catalogue, self._model.current(), day, settled)
 
     def _mend(

@@ -1,6 +1,7 @@
 """The maps of an IONEX file. Python walks the few records between maps; NumPy does the rest."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -27,6 +28,7 @@ MAX_LINES = 2_000_000
 _ROW_WIDTH = VALUES_PER_ROW * VALUE_WIDTH
 _CHUNK_BYTES = 2**17  # Fresh memory for whole-file temporaries would cost more than the work.
 _OPENER_WIDTH = 20  # A band's latitude, and its first and last longitude.
+_START, _END = (re.compile(f"{edge} OF (TEC|RMS|HEIGHT) MAP") for edge in ("START", "END"))
 _SPACE, _MINUS, _ZERO = b" -0"
 Indices = NDArray[np.intp]
 
@@ -128,18 +130,21 @@ def _outline(lines: _Lines) -> _Outline:
             outline.exponents.append((line, checked_exponent(leading_number(text, label))))
         elif label == "EPOCH OF CURRENT MAP" and block:
             block.epoch = _epoch(lines, line)
-        elif label.startswith("START OF") and label.endswith("MAP"):
+        elif start := _START.fullmatch(label):
             if block:
                 raise lines.error(line, "starts a map before the last one has ended")
-            block = _Block(label.split()[2], line)
-        elif label.startswith("END OF") and label.endswith("MAP"):
-            if not block or not block.epoch or block.kind != label.split()[2]:
+            block = _Block(start[1], line)
+        elif end := _END.fullmatch(label):
+            if not block or not block.epoch or block.kind != end[1]:
                 raise lines.error(line, "ends a map that has no start or no epoch")
             block.end = line
             outline.blocks.append(block)
             block = None
     if block:
         raise IonexError(f"is cut off inside map {len(outline.blocks) + 1}")
+    edges = lines.bands.searchsorted([line for b in outline.blocks for line in (b.start, b.end)])
+    if np.sum(edges[1::2] - edges[::2]) < len(lines.bands):
+        raise IonexError("has latitude bands outside any map: a START and END record are damaged")
     return outline
 
 

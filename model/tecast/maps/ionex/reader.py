@@ -13,6 +13,7 @@ from tecast.maps.dataset import make_maps
 from tecast.maps.ionex.body import parse_maps
 from tecast.maps.ionex.header import LABEL_COLUMN, SIMULATED_MARK, parse_header
 from tecast.maps.ionex.packing import MAX_BYTES, unpack
+from tecast.maps.origins import origin_label
 from tecast.maps.products import identify
 
 MAX_HEADER_BYTES = 2**21
@@ -46,7 +47,7 @@ def _parse(plain: bytes, name: str) -> xr.Dataset:
         rms,
         lat=header.lat,
         lon=header.lon,
-        origin=f"{centre}|{product}|{name}",
+        origin=origin_label(epochs[0].date(), centre, product, name),
         source=name,
         sha256=hashlib.sha256(plain).hexdigest(),
         centre=centre,

@@ -15,9 +15,9 @@ UNCACHED_PATHS = frozenset({"/health", "/ready", "/status", "/metrics"})
 
 
 @router.get("/health")
-async def health() -> schemas.Health:
+async def health(store: Store) -> schemas.Health:
     """The process is alive."""
-    return schemas.Health(status="ok")
+    return schemas.Health(status="ok", simulated=store.catalogue.simulated)
 
 
 @router.get("/ready", response_model=schemas.Health, responses=documented(503))
@@ -26,7 +26,7 @@ def ready(store: Store) -> Response:
     today = store.catalogue.clock.today()
     with store.catalogue.read() as session:
         if run_covering(session, today):
-            return answers.json_answer({"status": "ready"})
+            return answers.json_answer({"status": "ready", "simulated": store.catalogue.simulated})
         return problem(503, f"no forecast covers {today}: {waiting_for(session, today)}")
 
 
