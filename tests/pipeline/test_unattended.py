@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from datetime import date, timedelta
 from pathlib import Path
 
+import pytest
+
 from support import hosts as mock
 from support.files import LOGIN_PAGE
 from support.hosts import Reply
@@ -16,6 +18,7 @@ from tecast_service.catalogue.tables import Run, SourceFile
 
 FIRST, LAST = date(2026, 9, 1), date(2026, 10, 30)  # CODE renamed its predictions on 09-21.
 BOTH, SLOW_DOWN = ("cddis", "storage"), Reply(429, headers=(("Retry-After", "120"),))
+SHORT_WAIT = Reply(429, headers=(("Retry-After", "20"),))
 BOTH_DOWN = days_from(date(2026, 10, 12), date(2026, 10, 14))
 DATABASE_DOWN, TOKEN_EXPIRES = date(2026, 10, 5), at("2026-10-20")
 
@@ -137,6 +140,15 @@ def test_a_hindcast_waits_for_a_day_that_only_failed_to_download(service, hosts)
     hosts.fault = lambda host, path: None
     one.backfill(date(2026, 9, 1), date(2026, 9, 3))
     assert [run.missing for run in one.rows(Run)] == [[]]
+
+
+@pytest.mark.parametrize(
+    "reply", [Reply(500), Reply(503), Reply(200, LOGIN_PAGE), SHORT_WAIT], ids=str
+)
+def test_one_bad_day_does_not_stop_a_backfill(service, hosts, reply):
+    one = service("2026-10-20 07:00", **hosts.settings())
+    hosts.clock, hosts.fault = one.clock, lambda host, path: "_2026245" in path and reply
+    assert one.backfill(date(2026, 9, 1), date(2026, 9, 6)) == [date(2026, 9, 2)]
 
 
 def test_with_no_network_status_and_log_point_to_the_offline_ways(service, caplog):

@@ -131,10 +131,9 @@ class Downloader:
             raise LoginError(
                 f"{response.url.host} refused the login ({status}): {self._credentials.advice}"
             )
-        if status in (429, 503):
-            raise UnavailableError(
-                answer, self._retry_after(response.headers.get("Retry-After", ""))
-            )
+        wait = self._retry_after(response.headers.get("Retry-After", ""))
+        if status == 429 or (status == 503 and wait):
+            raise UnavailableError(answer, wait)
         raise PassingError(answer) if status >= 500 or status == 408 else SourceError(answer)
 
     def _body(self, response: httpx.Response) -> bytes:

@@ -67,7 +67,10 @@ def _listen(host: str, port: int) -> socket.socket:
 def _scheduling(settings: Settings, catalogue: Catalogue) -> Iterator[None]:
     scheduler = Scheduler(Worker(settings, catalogue), settings.tick_seconds)
     scheduler.start()
-    yield
-    if not scheduler.stop():
+    try:
+        yield
+    finally:
+        finished = scheduler.stop()
+    if not finished:
         log.info("stopped, leaving a stalled download behind")
         os._exit(0)  # Python would wait for its thread.

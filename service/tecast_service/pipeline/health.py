@@ -7,7 +7,7 @@ from tecast_service.archives.base import LoginError, UnavailableError
 from tecast_service.catalogue.tables import Source
 from tecast_service.pipeline.polling import AFTER_A_FAULT, SOON
 
-FAULTS_BEFORE_A_PAUSE = 3
+FAULTS_BEFORE_A_PAUSE = 9  # More than two days' files, so that a bad day does not stop the rest.
 AFTER_A_REFUSED_LOGIN = timedelta(hours=1)
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,7 @@ import threading
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from apscheduler.executors.debug import DebugExecutor
-from apscheduler.schedulers.blocking import BlockingScheduler
+from apscheduler.schedulers.background import BackgroundScheduler
 from sqlalchemy.exc import DBAPIError
 
 from tecast.errors import TecastError
@@ -22,8 +21,8 @@ log = logging.getLogger(__name__)
 class Scheduler:
     def __init__(self, worker: Worker, tick_seconds: float) -> None:
         self._worker, self._introduced = worker, False
-        # Ticks run in the scheduler's own thread, so they never overlap.
-        self._scheduler = BlockingScheduler(timezone=UTC, executors={"default": DebugExecutor()})
+        self._ticking = threading.Lock()
+        self._scheduler = BackgroundScheduler(timezone=UTC)
         self._scheduler.add_job(
             self.tick,
             "interval",
@@ -32,30 +31,26 @@ class Scheduler:
             misfire_grace_time=None,
             coalesce=True,
         )
-        self._thread = threading.Thread(target=self._scheduler.start, name="scheduler", daemon=True)
 
     def start(self) -> None:
-        self._thread.start()
+        self._scheduler.start()
 
     def stop(self) -> bool:
         """False if a download is still stalled. Every write is atomic, so leaving it is safe."""
         self._worker.catalogue.clock.stopping.set()
-        stopper = threading.Thread(target=self._shut_down, daemon=True)
-        stopper.start()
-        self._thread.join(STOP_GRACE_SECONDS)
-        return not self._thread.is_alive()
-
-    def _shut_down(self) -> None:
-        if self._scheduler.running:
-            self._scheduler.shutdown(wait=False)
+        self._scheduler.shutdown(wait=False)
+        if idle := self._ticking.acquire(timeout=STOP_GRACE_SECONDS):
+            self._ticking.release()
+        return idle
 
     def tick(self) -> None:
         """Whatever goes wrong, the next tick starts again from what the catalogue holds."""
         try:
-            if not self._introduced:
-                self._worker.introduce_sources(only=True)
-                self._introduced = True
-            self._worker.tick()
+            with self._ticking:
+                if not self._introduced:
+                    self._worker.introduce_sources(only=True)
+                    self._introduced = True
+                self._worker.tick()
         except Stopping:
             pass
         except DBAPIError as error:

@@ -23,7 +23,7 @@ from tecast_service.catalogue.tables import Source
 from tecast_service.pipeline import health
 from tecast_service.pipeline.deployment import ModelInService
 from tecast_service.pipeline.indices import refresh_indices
-from tecast_service.pipeline.ingest import Ingest
+from tecast_service.pipeline.ingest import ingest
 from tecast_service.pipeline.issue import issue
 from tecast_service.pipeline.verify import verify
 from tecast_service.settings import Settings
@@ -101,8 +101,12 @@ class Worker:
         for start, end in _steps(first, last):
             with self.catalogue.lock():
                 refresh_indices(self.catalogue, self._feeds)
-                Ingest(self.catalogue, self._archives, insist=True).run(
-                    days_from(start, end), products=products
+                ingest(
+                    self.catalogue,
+                    self._archives,
+                    days_from(start, end),
+                    products=products,
+                    insist=True,
                 )
             progress((end - start).days + 1)
 
@@ -113,7 +117,7 @@ class Worker:
             settled: set[date] = set()
             if newest:
                 inputs = days_from(newest - timedelta(INPUT_DAYS), newest)[::-1]
-                settled = Ingest(self.catalogue, self._archives).run(inputs, products=OBSERVED)
+                settled = ingest(self.catalogue, self._archives, inputs, products=OBSERVED)
             # Until the newest day's maps come, the run before it is the one that serves.
             wanted = {today, newest, newest + timedelta(1)} if newest else {today}
             for day in sorted(wanted, reverse=True):
@@ -125,7 +129,7 @@ class Worker:
         """Each day from `start` to `end`: its files, the run for the day after, and the scores."""
         with self.catalogue.lock():
             days = days_from(max(floor, start - timedelta(INPUT_DAYS)), end)
-            settled = Ingest(self.catalogue, self._archives, insist=insist).run(days)
+            settled = ingest(self.catalogue, self._archives, days, insist=insist)
             model = self._model.current()
             for day in days_from(start + timedelta(1), end + timedelta(1)):
                 self._clock.check()

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 from sqlalchemy.orm import Session
 
 from tecast.errors import TecastError
-from tecast.forecasting.inputs import LEAD_DAYS
+from tecast.forecasting.inputs import INPUT_DAYS, LEAD_DAYS
 from tecast.maps.dataset import close_date_line, make_maps, one_day
 from tecast.times import MAPS_PER_DAY, epochs, midnight
 from tecast.verification.contest import choose_truth, day_maps
@@ -110,19 +110,14 @@ def waiting_for(session: Session, today: date) -> str:
     if advice := no_network(sources):
         return advice
     newest = newest_observed_day(session)
-    refusals = (
-        session.get(Refusal, day) for day in ([newest + timedelta(1)] if newest else []) + [today]
-    )
-    reason = next((refusal.reason for refusal in refusals if refusal and newest), None)
-    errors = [f"{s.name}: {s.last_error}" for s in sources if s.kind == "maps" and s.failures]
-    recent = [
-        p.reason or ""
-        for p in recent_problems(session, 1)
-        if not newest or p.day >= newest - timedelta(2)
-    ]
-    reason = reason or (
-        f"waiting for the maps of {today - timedelta(1)}"
-        if newest
-        else "waiting for three days in a row of observed maps from an archive"
-    )
-    return "; ".join([reason, *(errors or recent)])
+    faults = [f"{s.name}: {s.last_error}" for s in sources if s.kind == "maps" and s.failures]
+    lately = newest - timedelta(INPUT_DAYS) if newest else date.min
+    bad_files = [str(bad.reason) for bad in recent_problems(session, 1) if bad.day >= lately]
+    return "; ".join([_missing_input(session, newest, today), *(faults or bad_files)])
+
+
+def _missing_input(session: Session, newest: date | None, today: date) -> str:
+    if not newest:
+        return "waiting for three days in a row of observed maps from an archive"
+    refusal = session.get(Refusal, newest + timedelta(1))
+    return refusal.reason if refusal else f"waiting for the maps of {today - timedelta(1)}"

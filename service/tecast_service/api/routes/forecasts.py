@@ -107,17 +107,8 @@ def forecast_as_picture(
 def ionex_archive(store: Store, year: str, day_of_year: str, name: str) -> Response:
     """The IONEX files as a tree: `2025/079/tcpg0790.25i` or the long name, plain or `.gz`."""
     day = day_in_name(name)
-    names = (
-        [
-            style(day) + packing
-            for style in (TECAST_NAME.short, TECAST_NAME.long)
-            for packing in ("", ".gz")
-        ]
-        if day
-        else []
-    )
-    proper = next((one for one in names if one.lower() == name.lower()), None)
-    if not day or not proper or f"{day:%Y/%j}" != f"{year}/{day_of_year}":
+    proper = _archive_paths(day).get(f"{year}/{day_of_year}/{name}".lower()) if day else None
+    if not day or not proper:
         raise NotFoundError(
             "no such file; those of 2025-03-20 are /ionex/2025/079/tcpg0790.25i "
             "and /ionex/2025/079/TEC0OPSPRD_20250790000_01D_02H_GIM.INX"
@@ -125,3 +116,10 @@ def ionex_archive(store: Store, year: str, day_of_year: str, name: str) -> Respo
     maps = store.day(day)
     headers = answers.forecast_headers(maps, store.catalogue.clock.today(), moves_at_midnight=False)
     return answers.ionex_answer(maps, proper, headers)
+
+
+def _archive_paths(day: date) -> dict[str, str]:
+    """The day's file names, by their paths in lower case."""
+    plain = [TECAST_NAME.short(day), TECAST_NAME.long(day)]
+    names = plain + [f"{name}.gz" for name in plain]
+    return {f"{day:%Y/%j}/{name}".lower(): name for name in names}
