@@ -69,9 +69,11 @@ def _celestrak(text: str, separator: str) -> pd.DataFrame:
 
 
 def _gfz(text: str) -> pd.DataFrame:
-    table = pd.read_csv(io.StringIO(text), sep=r"\s+", comment="#", header=None, names=range(28))
+    table = pd.read_csv(
+        io.StringIO(text), sep=r"\s+", comment="#", header=None, names=range(28), dtype=str
+    )
     table = table[table[27].notna()]  # A row that was cut off may end in half a number.
-    days = pd.to_datetime(table[[0, 1, 2]].set_axis(["year", "month", "day"], axis=1))
+    days = _days(table[0] + "-" + table[1] + "-" + table[2])
     numbers = table[[*range(7, 15), 25]].set_axis([*_KP, _FLUX], axis=1).apply(_numbers)
     return numbers.where(numbers >= 0).set_index(days)
 
