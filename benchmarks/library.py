@@ -75,7 +75,7 @@ def _interpolating(path: Path, count: int) -> Row:
         ),
     }
     return race(
-        f"`interpolate`, {count:,} points", lambda: tecast.interpolate(maps, times, lat, lon), peers
+        f"`interpolate` at {count:,}", lambda: tecast.interpolate(maps, times, lat, lon), peers
     )
 
 

@@ -27,6 +27,7 @@ ROUTES = [
     *(f"/forecast/latest{tail}" for tail in ("", "/ionex", "/netcdf", "/map.png")),
     f"/observed/{DAY}",
     f"/delay?lat=50&lon=5&time={DAY}T12:30&azimuth=10&elevation=30",
+    f"/netcdf?start={DAY - timedelta(24)}&end={TODAY}",
     POINT,
     "/runs?limit=25",
     f"/skill?start={TODAY - timedelta(30)}",
@@ -102,7 +103,7 @@ def _beside_peers(url: str, folder: Path) -> Iterator[Row]:
         yield race(
             "`/point` built afresh",
             _asking(url, POINT),
-            {"xpublish-edr": _asking(edr, position)},
+            {"xpublish-edr": _asking(edr, position, fresh=False)},
             3,
         )
     yield race(

@@ -16,6 +16,8 @@ DAY = np.timedelta64(1, "D")
 STEP = 2 * HOUR
 MAPS_PER_DAY = 12
 FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2200, 12, 31)
+_EPOCH, _EPOCH_UTC = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
 
 
 def midnight(day: date) -> np.datetime64:
@@ -51,9 +53,8 @@ def as_times(times: ArrayLike | date) -> Times:
     given = as_array(times)
     if given.dtype.kind == "M":
         return given
-    distinct = {one: as_time(one).astype(np.int64) for one in set(given.flat)}
-    parsed = np.array([distinct[one] for one in given.flat], np.int64)
-    return parsed.view("datetime64[us]").reshape(given.shape)
+    microseconds = np.fromiter(map(_microseconds, given.flat), np.int64, given.size)
+    return microseconds.view("datetime64[us]").reshape(given.shape)
 
 
 def as_array(values: object) -> NDArray[Any]:
@@ -63,16 +64,20 @@ def as_array(values: object) -> NDArray[Any]:
 
 
 def as_time(time: object) -> np.datetime64:
+    return np.datetime64(_microseconds(time), "us")
+
+
+def _microseconds(time: object) -> int:
+    text = str(time).strip().upper().removesuffix("UTC").rstrip()
+    if " " in text:  # In a URL, the plus of an offset arrives as a space.
+        text = re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", text)
     try:
-        # In a URL, the plus of an offset arrives as a space.
-        text = re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", str(time).strip().upper())
-        moment = datetime.fromisoformat(text.removesuffix("UTC").rstrip())
-        moment = moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-    except (ValueError, OverflowError):
+        moment = datetime.fromisoformat(text)
+    except ValueError:
         moment = datetime.min
-    if not FIRST_DAY <= moment.date() <= LAST_DAY:
+    if not FIRST_DAY.year <= moment.year <= LAST_DAY.year:
         raise InputError(
             f"a time must be ISO 8601, such as 2025-03-20T12:00Z, in the years "
             f"{FIRST_DAY.year} to {LAST_DAY.year}, not {str(time)[:40]!r}"
         )
-    return np.datetime64(moment, "us")
+    return (moment - (_EPOCH_UTC if moment.tzinfo else _EPOCH)) // _MICROSECOND

@@ -27,6 +27,7 @@ def open_session(content: bytes, source: str, device: str | None) -> Any:
     options.log_severity_level = 3
     # The network's operations are too small to gain from a second thread.
     options.intra_op_num_threads = 1
+    options.enable_mem_pattern = False  # It would double the memory held, for no speed.
     if try_cuda:
         onnxruntime.preload_dlls()
     # TF32 would move the forecast by more than the 0.01 TECU that an export is held to.

@@ -30,7 +30,7 @@ def format_netcdf(maps: xr.Dataset) -> bytes:
         {
             name: (
                 DIMS,
-                field(maps, name).astype(np.float32),
+                field(maps, name).astype(np.float32, copy=False),
                 {"long_name": _NAMES[name], "units": _TECU},
             )
             for name in names

@@ -25,4 +25,6 @@ def cut_region(
             f"no node lies from south {south:g} to north {north:g} and west {west:g} to east "
             f"{east:g}; nodes are {abs(lat[1] - lat[0]):g} by {lon[1] - lon[0]:g} degrees apart"
         )
+    if len(rows) == len(lat) and np.array_equal(laps[columns], lon):
+        return maps
     return maps.isel(lat=rows, lon=columns % (len(lon) - 1)).assign_coords(lon=laps[columns])

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from tecast.maps.dataset import Floats
-from tecast.verification.scores import Sums, pool, rmse
+from tecast.verification.scores import Sums, pool, rmse, squared_error
 
 BLOCK_DAYS = 3  # A storm and its recovery spoil several days in a row.
 RESAMPLES = 2000
@@ -25,7 +25,7 @@ def relative_gain(ours: Sums, theirs: Sums) -> Floats:
 
 
 def gain(ours: Sums, theirs: Sums) -> Gain:
-    """Both are (day, sum), for the same days in order."""
+    """Both are (day, sum), for the same cells of the same days, in order."""
     days = len(ours)
     overall = float(relative_gain(pool(ours), pool(theirs))) if days else np.nan
     if not np.isfinite(overall):
@@ -38,16 +38,17 @@ def gain(ours: Sums, theirs: Sums) -> Gain:
     )
 
 
-def _interval(ours: Sums, theirs: Sums) -> tuple[float, float]:
+def _interval(ours: Sums, theirs: Sums) -> tuple[float, float] | None:
     """A circular block bootstrap, seeded so that the same days always give the same answer."""
     days = len(ours)
-    blocks = -(-days // BLOCK_DAYS)
-    starts = np.random.default_rng(0).integers(days, size=(RESAMPLES, blocks))
-    drawn = np.bincount(
-        (starts + days * np.arange(RESAMPLES)[:, None]).ravel(), None, RESAMPLES * days
+    length = max(BLOCK_DAYS, round(days ** (1 / 3)))
+    starts = np.random.default_rng(0).integers(days, size=(RESAMPLES, -(-days // length)))
+    members = (np.arange(days)[:, None] + np.arange(length)) % days
+    # Both were scored on the same cells, so their counts cancel.
+    mine, rival = (
+        squared_error(sums)[members].sum(axis=1)[starts].sum(axis=1) for sums in (ours, theirs)
     )
-    members = (np.arange(days)[:, None] + np.arange(BLOCK_DAYS)) % days
-    times = drawn.reshape(RESAMPLES, days).astype(float)
-    gains = relative_gain(times @ ours[members].sum(axis=1), times @ theirs[members].sum(axis=1))
-    low, high = np.percentile(gains[np.isfinite(gains)], [2.5, 97.5])
+    if not rival.all():
+        return None
+    low, high = np.percentile(1 - np.sqrt(mine / rival), [2.5, 97.5])
     return float(low), float(high)

@@ -58,8 +58,12 @@ def pool(sums: Sums) -> Sums:
     return np.asarray(sums.reshape(-1, len(SUM_NAMES)).sum(axis=0))
 
 
+def squared_error(sums: Sums) -> Floats:
+    return sums[..., _SQUARED_ERROR]
+
+
 def rmse(sums: Sums) -> Floats:
-    return np.asarray(np.sqrt(sums[..., _SQUARED_ERROR] / sums[..., _CELLS]))
+    return np.asarray(np.sqrt(squared_error(sums) / sums[..., _CELLS]))
 
 
 def scores(sums: Sums) -> Scores:

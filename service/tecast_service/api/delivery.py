@@ -23,7 +23,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from tecast_service.api.metrics import Metrics
 from tecast_service.catalogue.database import Catalogue
 
-CACHE_BYTES = 32 * 2**20
+CACHE_BYTES = 16 * 2**20
 RECHECK_SECONDS = 0.1  # How long another process's change may go unseen.
 _BUILDS_AT_ONCE = 6  # Bounds memory, however many connections are open.
 _WORTH_PACKING = 1024
@@ -59,7 +59,7 @@ class Delivery:
         self._building: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
         self._builders = asyncio.Semaphore(_BUILDS_AT_ONCE)
         self._revision: str | None = None
-        self._checked, self._checked_changes = -RECHECK_SECONDS, 0
+        self._checked = -math.inf
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -101,18 +101,16 @@ class Delivery:
         return answer
 
     async def _notice_changes(self) -> None:
-        changes = self._catalogue.changes
-        if time.monotonic() - self._checked < RECHECK_SECONDS and changes == self._checked_changes:
-            return
-        self._checked, self._checked_changes = math.inf, changes  # One question at a time.
-        try:
-            revision = await run_in_threadpool(self._catalogue.revision)
-        except SQLAlchemyError:
-            return  # While the database is away, today's answers are still right.
-        finally:
-            self._checked = time.monotonic()
-        if revision != self._revision:
-            self._revision = revision
+        if time.monotonic() - self._checked >= RECHECK_SECONDS:
+            self._checked = math.inf  # One question at a time.
+            try:
+                # While the database is away, today's answers are still right.
+                with suppress(SQLAlchemyError):
+                    await run_in_threadpool(self._catalogue.look_for_changes)
+            finally:
+                self._checked = time.monotonic()
+        if self._revision != self._catalogue.revision:
+            self._revision = self._catalogue.revision
             self._cache.clear()
 
     async def _build(self, scope: Scope, receive: Receive, *, storable: bool) -> _Answer:

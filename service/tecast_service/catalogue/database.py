@@ -32,13 +32,14 @@ class Catalogue:
     def __init__(self, url: str, clock: Clock | None = None) -> None:
         self.clock = clock or Clock()
         self.engine = _engine(url)
-        self.changes = 0  # By this process, which need not ask the database about those.
-        self.simulated = False  # As last seen, for answers that cannot wait for the database.
+        # Both as last seen, for answers that should not wait for the database.
+        self.revision: str | None = None  # Changes with every publication.
+        self.simulated = False
         self.read = sessionmaker(self.engine, expire_on_commit=False)
         self._writer = self.engine.execution_options(writing=True)
         try:
             self._migrate()
-            self.revision()
+            self.look_for_changes()
         except DBAPIError as error:
             raise CatalogueError(describe_failure(error)) from None
 
@@ -49,14 +50,13 @@ class Catalogue:
             yield session
             if publish:
                 state.put(session, state.REVISION, uuid.uuid4().hex)
-                self.simulated = state.is_simulated(session)
-        self.changes += publish
+        if publish:
+            self.look_for_changes()
 
-    def revision(self) -> str | None:
-        """A token that changes with every publication."""
+    def look_for_changes(self) -> None:
         with self.read() as session:
             self.simulated = state.is_simulated(session)
-            return state.get(session, state.REVISION)
+            self.revision = state.get(session, state.REVISION)
 
     @contextmanager
     def lock(self, name: str = "pipeline") -> Iterator[None]:

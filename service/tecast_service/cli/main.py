@@ -31,11 +31,13 @@ def main() -> None:
 
 
 def _explain(error: Exception) -> str | None:
+    from tecast.errors import TecastError
+
+    if isinstance(error, TecastError | OSError):
+        return str(error)
+
     from sqlalchemy.exc import DBAPIError
 
-    from tecast.errors import TecastError
     from tecast_service.catalogue.database import describe_failure
 
-    if isinstance(error, DBAPIError):
-        return describe_failure(error)
-    return str(error) if isinstance(error, TecastError | OSError) else None
+    return describe_failure(error) if isinstance(error, DBAPIError) else None

@@ -1,7 +1,9 @@
 """The long-running processes, from start to a clean stop."""
 
+import ctypes
 import logging
 import os
+import platform
 import signal
 import socket
 from collections.abc import Iterator
@@ -14,6 +16,7 @@ from tecast_service.pipeline.scheduler import Scheduler
 from tecast_service.pipeline.worker import Worker
 from tecast_service.settings import Settings
 
+_M_ARENA_MAX = -8
 log = logging.getLogger(__name__)
 
 
@@ -46,6 +49,9 @@ def run_worker(settings: Settings, catalogue: Catalogue) -> None:
 
 def _prepare(settings: Settings, catalogue: Catalogue) -> None:
     configure_logs(settings.log_format)
+    if platform.libc_ver()[0] == "glibc":
+        # With a heap for each thread, each would keep the memory of the largest answer it built.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: catalogue.clock.stopping.set())
 

@@ -1,11 +1,10 @@
 """Which run answers for a day, and its maps."""
 
-import threading
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import lru_cache
 
 import xarray as xr
-from cachetools import LRUCache
 from sqlalchemy.orm import Session
 
 from tecast.errors import TecastError
@@ -20,7 +19,7 @@ from tecast_service.catalogue.sources import no_network, recent_problems, source
 from tecast_service.catalogue.tables import Refusal, Run
 from tecast_service.queries.places import Day, Places
 
-_RUNS_IN_MEMORY = 12
+_DAYS_IN_MEMORY = 8  # A megabyte each.
 
 
 class NotFoundError(TecastError, LookupError):
@@ -44,17 +43,18 @@ class Choice:
 class Forecasts:
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
-        self._unpacked: LRUCache[str, xr.Dataset] = LRUCache(_RUNS_IN_MEMORY)
-        self._lock = threading.Lock()
-
-    def choose(self, day: Day, lead_day: int | None = None) -> Choice:
-        with self.catalogue.read() as session:
-            return choose(session, day, lead_day, self.catalogue.clock.today())
+        self._day = lru_cache(_DAYS_IN_MEMORY)(self._load_day)
 
     def day(self, day: Day, lead_day: int | None = None) -> xr.Dataset:
         """The 13 maps from 00:00 to 24:00."""
-        choice = self.choose(day, lead_day)
-        return one_day(self.whole(choice.run), choice.day)
+        return self._day(day, lead_day, self.catalogue.clock.today(), self.catalogue.revision)
+
+    def _load_day(
+        self, day: Day, lead_day: int | None, today: date, revision: str | None
+    ) -> xr.Dataset:
+        with self.catalogue.read() as session:
+            choice = choose(session, day, lead_day, today)
+            return one_day(runs.run_maps(session, choice.run), choice.day)
 
     def places(self, lead_day: int | None) -> Places:
         return Places(lambda day: self.day(day, lead_day), self.catalogue.clock.today())
@@ -67,14 +67,8 @@ class Forecasts:
         return run
 
     def whole(self, run: Run) -> xr.Dataset:
-        with self._lock:
-            maps = self._unpacked.get(run.id)
-        if maps is None:
-            with self.catalogue.read() as session:
-                maps = runs.run_maps(session, run)
-            with self._lock:
-                self._unpacked[run.id] = maps
-        return maps
+        with self.catalogue.read() as session:
+            return runs.run_maps(session, run)
 
     def observed(self, day: Day) -> xr.Dataset:
         """The 12 maps that forecasts of the day are scored against."""

@@ -16,7 +16,9 @@ from tecast.verification.report import table
 from tecast.verification.scores import Scores, scores
 
 _EDGES = f"Left and right are the {BOUNDARY_COLUMNS} columns on either side of 180 degrees."
-_SEAM = "Seam is the change of error across 180 degrees over that between other columns; 1 is none."
+_SEAM = (
+    "Seam is the change of error across 180 degrees over that of the steps beside it; 1 is none."
+)
 
 
 def write_report(plan: Plan, results: Results, folder: Path) -> Path:

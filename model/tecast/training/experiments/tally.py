@@ -8,7 +8,7 @@ from tecast.maps.dataset import Floats
 from tecast.verification.scores import Sums, error_sums, pool
 
 BOUNDARY_COLUMNS = 3
-HISTOGRAM_EDGES = np.linspace(-30, 30, 241)
+HISTOGRAM_EDGES = -30.05 + 0.2 * np.arange(301)  # Each bin holds two of the maps' tenths.
 
 
 @dataclass
@@ -35,5 +35,8 @@ class Tally:
         return np.array(self.by_hour)
 
     def seam(self) -> float:
-        """The RMS change of error across 180 degrees, over that between other columns."""
-        return float(np.sqrt(self.squared_steps[0] / self.squared_steps[1:].mean()))
+        """The RMS change of error across 180 degrees, over that of the two steps on either side.
+
+        Not over all other steps: errors are rougher in the whole Pacific, persistence's too.
+        """
+        return float(np.sqrt(self.squared_steps[0] / self.squared_steps[[-2, -1, 1, 2]].mean()))
