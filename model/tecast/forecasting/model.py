@@ -3,9 +3,9 @@
 import hashlib
 import json
 import os
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,15 +36,23 @@ class Prediction(NamedTuple):
 
 class Model:
     def __init__(self, content: bytes, source: str, device: str | None = None) -> None:
-        if sealed(content[:-_SEAL_BYTES]) != content:
+        if content[-_SEAL_BYTES:] != _seal(memoryview(content)[:-_SEAL_BYTES]):
             raise ModelError(f"{source}: is damaged or not a tecast model: its checksum is wrong")
         self.content, self.id = content, model_id(content)
-        self._session = open_session(content, source, device)
+        self._source, self._device = source, device
         self.card = _card(self.metadata(), source)
         self.provider: str = self._session.get_providers()[0]
         self._inputs = [given.name for given in self._session.get_inputs()]
         if {output.name for output in self._session.get_outputs()} != set(Prediction._fields):
             raise ModelError(f"{source}: does not give {', '.join(Prediction._fields)}")
+
+    @cached_property
+    def _session(self) -> Any:
+        return open_session(self.content, self._source, self._device)
+
+    def rest(self) -> None:
+        """Give back the runtime's memory until the next prediction."""
+        vars(self).pop("_session", None)
 
     @property
     def label(self) -> str:
@@ -71,7 +79,11 @@ def model_id(content: bytes) -> str:
 
 
 def sealed(onnx_bytes: bytes) -> bytes:
-    return onnx_bytes + _SEAL_PREFIX + hashlib.sha256(onnx_bytes).hexdigest().encode()
+    return onnx_bytes + _seal(onnx_bytes)
+
+
+def _seal(onnx_bytes: bytes | memoryview) -> bytes:
+    return _SEAL_PREFIX + hashlib.sha256(onnx_bytes).hexdigest().encode()
 
 
 @cache

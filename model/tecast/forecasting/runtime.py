@@ -27,6 +27,8 @@ def open_session(content: bytes, source: str, device: str | None) -> Any:
     options.log_severity_level = 3
     # The network's operations are too small to gain from a second thread.
     options.intra_op_num_threads = 1
+    # The exporter has optimised the graph. Doing so again takes longer than a forecast.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_mem_pattern = False  # It would double the memory held, for no speed.
     if try_cuda:
         onnxruntime.preload_dlls()

@@ -86,7 +86,7 @@ def identify(name: str, run_by: str, prose: str) -> tuple[str, Product]:
     The name only settles what the header leaves open.
     """
     prose = prose.upper()
-    if re.search("IGS COMBINED|COMBINED IGS", prose):
+    if "IGS COMBINED" in prose or "COMBINED IGS" in prose:
         centre = "IGS"
     else:
         known = (centre for key, centre in _AGENCIES.items() if key in run_by.upper())

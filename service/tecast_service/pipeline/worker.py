@@ -74,6 +74,7 @@ class Worker:
                 if end < newest - timedelta(WINDOW_DAYS):
                     self._go_live(self._newest_day())
         self._close_tick(newest)
+        self._model.current().rest()  # Most ticks make no run.
 
     def backfill(
         self, first: date, last: date, *, reissue: bool = False, progress: Callable[[int], object]

@@ -101,17 +101,16 @@ def parse_maps(
     epochs = [block.epoch for block in tec if block.epoch]
     if any(later <= earlier for earlier, later in pairwise(epochs)):
         raise IonexError("has maps whose epochs repeat or run backwards")
-    vtec = _values(lines, tec, outline, header)
-    if not rms:
-        return epochs, vtec, None
-    if [block.epoch for block in rms] == epochs:
-        return epochs, vtec, _values(lines, rms, outline, header)
+    values = _values(lines, tec + rms, outline, header)
+    vtec, errors = values[: len(tec)], values[len(tec) :]
+    if not rms or [block.epoch for block in rms] == epochs:
+        return epochs, vtec, errors if rms else None
     position = {epoch: index for index, epoch in enumerate(epochs)}
     if any(block.epoch not in position for block in rms):
         raise IonexError("has an RMS map at an epoch that has no TEC map")
-    errors = np.full_like(vtec, np.nan)
-    errors[[position[b.epoch] for b in rms if b.epoch]] = _values(lines, rms, outline, header)
-    return epochs, vtec, errors
+    aligned = np.full_like(vtec, np.nan)
+    aligned[[position[block.epoch] for block in rms if block.epoch]] = errors
+    return epochs, vtec, aligned
 
 
 def _outline(lines: _Lines) -> _Outline:
