@@ -16,7 +16,7 @@ from tecast_service.pipeline.scheduler import Scheduler
 from tecast_service.pipeline.worker import Worker
 from tecast_service.settings import Settings
 
-_M_ARENA_MAX = -8
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 log = logging.getLogger(__name__)
 
 
@@ -51,7 +51,10 @@ def _prepare(settings: Settings, catalogue: Catalogue) -> None:
     configure_logs(settings.log_format)
     if platform.libc_ver()[0] == "glibc":
         # With a heap for each thread, each would keep the memory of the largest answer it built.
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_ARENA_MAX, 1)
+        mallopt(_M_TRIM_THRESHOLD, 4 * 2**20)
+        mallopt(_M_MMAP_THRESHOLD, 2**20)  # Large buffers go straight back.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: catalogue.clock.stopping.set())
 
