@@ -46,6 +46,11 @@ def test_lead_day_1_beats_every_baseline(evaluated):
     )
 
 
+def test_lead_day_1s_error_bars_cover_what_they_should(evaluated):
+    model = evaluated[1]["model", 1]
+    assert 0.62 <= model["within_1_sigma"] <= 0.78 and 0.92 <= model["within_2_sigma"] <= 0.98
+
+
 def test_lead_day_2_beats_the_last_day_and_the_mean(evaluated):
     _, rows = evaluated
     assert rows["model", 2]["rmse"] < min(

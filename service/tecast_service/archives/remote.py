@@ -55,7 +55,7 @@ class Mirror(Tree):
 
     def __init__(self, root: httpx.URL, downloader: Downloader, clock: Clock) -> None:
         super().__init__(public(root), root, downloader)
-        self._newest: TTLCache[date, date] = TTLCache(1, 3600, lambda: clock.now().timestamp())
+        self._newest: TTLCache[date, date] = TTLCache(1, 240, lambda: clock.now().timestamp())
 
     def newest_day(self, today: date) -> date:
         newest = self._newest.get(today)
