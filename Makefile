@@ -24,8 +24,10 @@ lint: $(VENV)/.test
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
 
-bench: $(VENV)/.bench
-	$(VENV)/bin/python -m benchmarks $(ARGS)
+# The peers get an environment of their own: xarray and pandas would load what they bring along.
+bench: $(VENV)/.serve
+	$(MAKE) VENV=.venv-bench .venv-bench/.bench
+	PLAIN_INSTALL=$(VENV) .venv-bench/bin/python -m benchmarks $(ARGS)
 
 dashboards: $(VENV)/.test
 	$(VENV)/bin/python docker/grafana/build_dashboards.py

@@ -1,17 +1,16 @@
 """Whole processes, from start to exit."""
 
 import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measuring import TECAST, Job, Row, race
+from benchmarks.measuring import PLAIN_PYTHON, TECAST, Job, Row, race
 
 
 def rows(data: Path, scratch: Path) -> Iterator[Row]:
     imports = {
         "importing numpy, xarray, onnxruntime": _job(
-            sys.executable, "-c", "import numpy, xarray, onnxruntime"
+            PLAIN_PYTHON, "-c", "import numpy, xarray, onnxruntime"
         )
     }
     indices = ["--indices", data / "indices/SW-All.csv"]

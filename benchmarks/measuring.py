@@ -13,7 +13,8 @@ from pathlib import Path
 import httpx
 
 COLUMNS = ["Work", "tecast", "Beside", "Ratio"]
-TECAST = Path(sys.executable).with_name("tecast")
+_PLAIN_BIN = Path(os.environ.get("PLAIN_INSTALL", sys.prefix), "bin").absolute()
+TECAST, PLAIN_PYTHON = _PLAIN_BIN / "tecast", _PLAIN_BIN / "python"
 Row = list[str]
 Job = Callable[[], object]
 

@@ -1,5 +1,6 @@
 """Peak memory of `tecast train` on 25 years of hourly maps in a catalogue. They are simulated."""
 
+import sys
 import time
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import TECAST, Row, run
+from benchmarks.measuring import Row, run
 from tecast.maps.ionex.reader import parse_ionex
 from tecast.maps.products import Product
 from tecast.times import days_from
@@ -32,7 +33,7 @@ def rows(data: Path, scratch: Path) -> Iterator[Row]:
     places = "--data-dir", scratch, "--checkpoints", scratch, "--out", scratch / "model.onnx"
     start = time.perf_counter()
     peak = run(
-        TECAST,
+        Path(sys.executable).with_name("tecast"),  # The plain install has no torch.
         "train",
         "--config",
         scratch / "recipe.toml",
