@@ -23,7 +23,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from tecast_service.api.metrics import Metrics
 from tecast_service.catalogue.database import Catalogue
 
-CACHE_BYTES = 16 * 2**20
+CACHE_BYTES = 10 * 2**20
 RECHECK_SECONDS = 0.1  # How long another process's change may go unseen.
 _BUILDS_AT_ONCE = 6  # Bounds memory, however many connections are open.
 _WORTH_PACKING = 1024
@@ -96,7 +96,7 @@ class Delivery:
             if not (answer := self._cache.get(key)):
                 async with self._builders:
                     answer = await self._build(scope, receive, storable=True)
-                if answer.etag and answer.size() <= CACHE_BYTES // 4 and len(key[1]) < 2048:
+                if answer.etag and answer.size() <= CACHE_BYTES // 3 and len(key[1]) < 2048:
                     self._cache[key] = answer
         return answer
 

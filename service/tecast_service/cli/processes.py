@@ -54,7 +54,7 @@ def _prepare(settings: Settings, catalogue: Catalogue) -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_ARENA_MAX, 1)
         mallopt(_M_TRIM_THRESHOLD, 4 * 2**20)
-        mallopt(_M_MMAP_THRESHOLD, 2**20)  # Large buffers go straight back.
+        mallopt(_M_MMAP_THRESHOLD, 2**19)  # Large buffers go straight back.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: catalogue.clock.stopping.set())
 

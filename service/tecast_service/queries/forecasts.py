@@ -19,7 +19,7 @@ from tecast_service.catalogue.sources import no_network, recent_problems, source
 from tecast_service.catalogue.tables import Refusal, Run
 from tecast_service.queries.places import Day, Places
 
-_DAYS_IN_MEMORY = 8  # A megabyte each.
+_DAYS_IN_MEMORY = 4  # A megabyte each.
 
 
 class NotFoundError(TecastError, LookupError):
