@@ -15,7 +15,6 @@ from tecast.maps.netcdf import format_netcdf
 from tecast_service.clock import start_of
 
 IMMUTABLE = {"Cache-Control": "public, max-age=31536000, immutable"}
-NO_STORE = {"Cache-Control": "no-store"}
 CSV, IONEX, NETCDF, PNG, GZIP = (
     "text/csv",
     "text/plain",
