@@ -11,7 +11,7 @@ from tecast.errors import ModelError
 from tecast.forecasting.model import load_model
 from tecast.maps.products import Product
 from tecast_service.archives.simulated import simulated_indices
-from tecast_service.catalogue import models
+from tecast_service.catalogue import models, state
 from tecast_service.catalogue.tables import Run, SourceFile
 from tecast_service.pipeline.deployment import promote, roll_back
 
@@ -160,6 +160,14 @@ def test_a_failed_run_leaves_the_last_good_one_in_service(live, tmp_path):
     live.tick()
     assert live.get("/forecast/today").content == served
     assert "is refused" in live.json("/status")["days_without_run"][0]["reason"]
+
+
+def test_trying_a_candidate_leaves_the_workers_provider_in_status(live):
+    with live.catalogue.write() as session:
+        state.put(session, state.PROVIDER, "CUDAExecutionProvider")
+    with pytest.raises(ModelError, match="in service already"):
+        promote(live.catalogue, load_model(), "cpu")
+    assert live.json("/status")["provider"] == "CUDAExecutionProvider"
 
 
 def test_a_worse_model_is_refused_a_better_one_goes_live_and_can_be_rolled_back(
