@@ -55,7 +55,7 @@ def train(
     from tecast.training.train import train as make_model
     from tecast_service.catalogue.files import maps_of_day, observed_days
     from tecast_service.catalogue.indices import load_indices
-    from tecast_service.pipeline.deployment import open_serving_model
+    from tecast_service.pipeline.deployment import ModelInService
 
     recipe = read_config(config, Recipe).overridden(epochs=epochs, seeds=seed)
     require_servable(recipe)
@@ -70,7 +70,8 @@ def train(
         observed = sources.observed_maps(days, lambda day: maps_of_day(catalogue, day))
     parent: Model | None
     if start_from == "service":
-        parent = open_serving_model(open_catalogue(data_dir=data_dir, must_exist=True)[1], "cpu")
+        _, catalogue = open_catalogue(data_dir=data_dir, must_exist=True)
+        parent = ModelInService(catalogue, "cpu").current()
     else:
         parent = load_model(start_from, "cpu") if start_from else None
     data = split_data(observed, sources.pretraining_maps(pretraining), drivers, recipe.split)

@@ -37,25 +37,10 @@ class ModelInService:
             assert stored
             if self._loaded and self._loaded.id == stored.id:
                 return self._loaded
-            model = _open(stored, self._device)
-        with self._catalogue.write() as session:
-            state.put(session, state.PROVIDER, model.provider)
+            model = Model(stored.content, f"model {stored.id} in the catalogue", self._device)
         log.info("forecasting with %s on %s", model.label, model.provider)
         self._loaded = model
         return model
-
-
-def open_serving_model(catalogue: Catalogue, device: str) -> Model:
-    """For a process that issues no runs, and so must not report its device as the service's."""
-    adopt_shipped(catalogue)
-    with catalogue.read() as session:
-        stored = models.model_in_service(session)
-        assert stored
-        return _open(stored, device)
-
-
-def _open(stored: StoredModel, device: str) -> Model:
-    return Model(stored.content, f"model {stored.id} in the catalogue", device)
 
 
 def adopt_shipped(catalogue: Catalogue) -> None:
@@ -107,7 +92,7 @@ def _hold_trial(catalogue: Catalogue, candidate: Model, serving: Model) -> Trial
 
 
 def promote(catalogue: Catalogue, candidate: Model, device: str) -> Trial:
-    serving = open_serving_model(catalogue, device)
+    serving = ModelInService(catalogue, device).current()
     if candidate.id == serving.id:
         raise ModelError(f"{candidate.label} is in service already")
     with catalogue.read() as session:

@@ -56,10 +56,10 @@ class Courier:
 
     def _may_ask(self, archive: Archive) -> bool:
         source, now = self.sources[archive.name], self.clock.now()
-        if not (until := source.next_try_at) or until <= now:
+        if not (left := health.pause_left(source, now)):
             return True
-        if waits := self.insist and until - now <= LONGEST_WAIT:
-            self.clock.sleep((until - now).total_seconds())
+        if waits := self.insist and left <= LONGEST_WAIT:
+            self.clock.sleep(left.total_seconds())
         return waits
 
     def _ask(self, archive: Archive, errand: Errand, last: Attempt | None) -> Attempt:

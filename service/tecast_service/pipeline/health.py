@@ -12,14 +12,14 @@ AFTER_A_REFUSED_LOGIN = timedelta(hours=1)
 log = logging.getLogger(__name__)
 
 
-def is_paused(source: Source, now: datetime) -> bool:
-    return bool(source.next_try_at and now < source.next_try_at)
+def pause_left(source: Source, now: datetime) -> timedelta:
+    return max((source.next_try_at or now) - now, timedelta(0))
 
 
 def note_answer(source: Source, now: datetime) -> None:
     source.last_success_at = now
     # An answer to a question that was already under way does not lift a pause.
-    if not is_paused(source, now):
+    if not pause_left(source, now):
         source.failures, source.next_try_at = 0, None
 
 

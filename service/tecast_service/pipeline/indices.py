@@ -25,7 +25,7 @@ def refresh_indices(catalogue: Catalogue, feeds: list[IndexFeed]) -> None:
     for feed in feeds:
         with catalogue.read() as session:
             source = session.get_one(Source, feed.name)
-        if not health.is_paused(source, now := catalogue.clock.now()):
+        if not health.pause_left(source, now := catalogue.clock.now()):
             try:
                 _take_in(catalogue, feed, source)
                 health.note_answer(source, now)

@@ -61,6 +61,10 @@ class Worker:
 
     def tick(self) -> None:
         """The newest forecast first, then the days behind it, newest first."""
+        provider = self._model.current().provider
+        with self.catalogue.write() as session:
+            # Only the service ticks, so a backfill on another device never shows as it.
+            state.put(session, state.PROVIDER, provider)
         newest = self._newest_day()
         with self.catalogue.read() as session:
             mended = state.get(session, state.MENDED_THROUGH)
