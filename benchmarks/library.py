@@ -85,8 +85,10 @@ def _forecasting(data: Path) -> Iterator[Row]:
     from tecast.forecasting.history import gather_history
     from tecast.forecasting.inputs import network_inputs
     from tecast.forecasting.model import load_model
-    from tecast.training.export import batch_of_one, restore
+    from tecast.training.ensemble import batch_of_one
+    from tecast.training.export import restore
     from tecast.training.objective import forecast_loss
+    from tecast.training.recipe import Sampling
 
     days = [tecast.read_ionex(next(data.glob(f"gim/2023/{day:03}/*"))) for day in (33, 34, 35)]
     inputs = network_inputs(gather_history(days).vtec, np.datetime64(date(2023, 2, 5)), None)
@@ -103,7 +105,7 @@ def _forecasting(data: Path) -> Iterator[Row]:
     def step() -> None:
         with torch.autocast("cpu", torch.bfloat16):
             loss = forecast_loss(
-                eager.members[0].train(), batch, batch["maps"][:, :25], mirror=True
+                eager.networks()[0].train(), batch, batch["maps"][:, :25], Sampling(mirror=True)
             )
         loss.backward()
 

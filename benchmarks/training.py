@@ -17,7 +17,7 @@ from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.files import add_file, new_file
 
 FIRST, LAST = date(2000, 1, 1), date(2024, 12, 31)
-RECIPE = "fitting = { epochs = 1, windows_per_epoch = 40 }\nsampling = { borrowed_weather = 0.5 }"
+RECIPE = "fitting = { epochs = 1, windows_per_epoch = 40 }\nsampling = { real_blends = 0.5 }"
 
 
 def rows(data: Path, scratch: Path) -> Iterator[Row]:

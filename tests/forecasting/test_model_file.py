@@ -1,3 +1,4 @@
+import lzma
 import pickle
 from datetime import date
 
@@ -18,6 +19,8 @@ from tecast.training.export import largest_difference, restore
 from tecast.training.recipe import Recipe, read_config
 
 CONTENT = SHIPPED_MODEL.read_bytes()
+# A tiny network that version 0.1.0 trained on simulated maps.
+FROM_0_1_0 = lzma.decompress((ROOT / "tests/forecasting/model-0.1.0.onnx.xz").read_bytes())
 
 
 def test_the_shipped_file_is_small_valid_and_made_by_the_committed_recipe():
@@ -38,10 +41,12 @@ def test_it_has_seen_no_day_within_a_week_of_a_test_set():
     assert not [day for a, b in margins for day in days_from(date(*a), date(*b)) if day in seen]
 
 
-def test_onnx_runtime_agrees_with_pytorch():
+@pytest.mark.parametrize("content", [CONTENT, FROM_0_1_0], ids=["shipped", "0.1.0"])
+def test_onnx_runtime_agrees_with_the_restored_networks(content):
     history = gather_history(simulated_maps(date(2026, 7, 1), date(2026, 7, 3)))
     inputs = network_inputs(history.vtec, np.datetime64("2026-07-04"), None)
-    assert largest_difference(restore(load_model()), load_model(), [inputs]) < 0.01
+    model = Model(content, "x", "cpu")
+    assert largest_difference(restore(model), model, [inputs]) < 0.01
 
 
 @pytest.mark.parametrize(

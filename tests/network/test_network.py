@@ -8,6 +8,7 @@ from tecast.network.cell import SwinBlock
 from tecast.network.globe import Globe
 from tecast.network.patches import from_patches, to_patches
 from tecast.network.published import PublishedNetwork
+from tecast.network.token_grid import UPRIGHT, TokenGrid, View
 
 SHAPES = [
     Architecture(kind="iSwinLSTM", width=6, patch=patch, window=window)
@@ -54,6 +55,18 @@ def test_each_published_network_learns_from_its_oldest_map(kind):
 def test_patches_lose_nothing():
     maps = torch.rand(2, 3, 71, 72)
     assert torch.equal(from_patches(to_patches(maps[:, :, None], 6), 6), maps)
+
+
+@pytest.mark.parametrize("view", [View(False, 7), View(True, 0), View(True, 50)])
+def test_moving_the_tokens_is_the_same_as_moving_the_globe(view):
+    def move(maps):
+        return (maps.flip(-2) if view.mirrored else maps).roll(view.turn, -1)
+
+    torch.manual_seed(0)
+    grid, maps, coarse = TokenGrid(Architecture()), torch.rand(1, 2, 3, 71, 72), torch.rand(24, 12)
+    for read in (grid.patches, grid.halves):
+        assert torch.allclose(read(maps, view), read(move(maps), UPRIGHT), atol=1e-5)
+    assert torch.allclose(move(grid.spread(coarse, view)), grid.spread(coarse, UPRIGHT), atol=1e-5)
 
 
 def test_magnetic_maps_have_a_straight_equator():

@@ -175,6 +175,23 @@ def test_status_shows_the_provider_of_the_process_that_ticks_and_no_other(live):
     assert live.json("/status")["provider"] == load_model().provider
 
 
+def test_a_new_releases_model_replaces_the_shipped_one_but_not_an_operators(
+    live, tmp_path, monkeypatch
+):
+    def upgrade(factor):
+        shipped = altered_model(tmp_path / f"{factor}.onnx", factor=factor)
+        monkeypatch.setattr("tecast_service.pipeline.deployment.SHIPPED_MODEL", shipped)
+        Worker(live.settings, live.catalogue).tick()
+        return load_model(shipped).label
+
+    before = live.json("/forecast/today")
+    assert upgrade(1.1) == live.json("/forecast/today")["model"] != before["model"]
+    assert live.json(f"/runs/{before['run_id']}")["model"] == before["model"]
+    deploy(live, own := altered_model(tmp_path / "own.onnx", factor=1.2))
+    upgrade(1.3)
+    assert live.json("/forecast/today")["model"] == load_model(own).label
+
+
 def test_a_worse_model_is_refused_a_better_one_goes_live_and_can_be_rolled_back(
     live, folder, tmp_path
 ):

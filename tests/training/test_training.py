@@ -1,5 +1,5 @@
 import csv
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import get_args
 
@@ -17,7 +17,9 @@ from tecast.network.architecture import PaperKind
 from tecast.training import fitting
 from tecast.training.experiments.plan import PLANS, Plan
 from tecast.training.recipe import Recipe, Split, read_config
+from tecast.training.samples import EpochSamples
 from tecast.training.split import split_data
+from tecast_service.archives.simulated import simulated_indices
 
 FIRST, LAST = date(2026, 3, 1), date(2026, 3, 10)
 TINY = {
@@ -52,13 +54,42 @@ def test_no_window_comes_within_a_week_of_a_test_or_touches_validation():
     np.testing.assert_allclose(data.training.maps(0)[36], maps[3].vtec[0, :, :72], rtol=1e-6)
 
 
+def test_rotating_seeds_each_hold_out_one_period_and_train_on_the_other():
+    periods = [(date(2026, 3, 1), date(2026, 3, 4)), (date(2026, 3, 9), date(2026, 3, 12))]
+    maps = simulated_maps(FIRST, date(2026, 3, 12))
+    data = split_data(maps, maps, None, Split(validation=periods, rotate=True))
+    for seed, held_out in [(0, {1, 2, 3, 4}), (1, {9, 10, 11, 12}), (2, {1, 2, 3, 4})]:
+        share = data.for_seed(seed)
+        assert [{day.day for day in one.days()} for one in share.validation] == [held_out]
+        assert {day.day for day in share.training.days()} == set(range(1, 13)) - held_out
+        assert not held_out & {day.day for day in share.pretraining.days()}
+
+
+def test_a_blend_keeps_the_sun_in_place_and_its_past_and_future_alike():
+    # Every day repeats the one before, so any blend must too.
+    day = simulated_maps(FIRST, FIRST)[0].isel(time=slice(24))
+    days = [day.assign_coords(time=day.time + np.timedelta64(n, "D")) for n in range(10)]
+    data = split_data(days, [], None, Split())
+    samples = EpochSamples(data, Recipe(sampling={"real_blends": 1}), seed=0, epoch=0)
+    for index in range(20):
+        inputs, truth = samples[index]
+        hour = round((180 - np.degrees(inputs["sun"][1])) / 15) % 24
+        np.testing.assert_allclose(truth[0], day.vtec[hour, :, :72], rtol=1e-4)
+        np.testing.assert_allclose(truth[:12], inputs["maps"][-12:], rtol=1e-4)
+
+
 def test_too_few_days_are_refused():
     with pytest.raises(InputError, match="too few days to train"):
         split_data(simulated_maps(FIRST, date(2026, 3, 5)), [], None, Split())
 
 
 def test_an_interrupted_run_ends_as_an_unbroken_one(data, tmp_path, monkeypatch):
-    recipe = Recipe(**TINY, sampling={"mirror": True, "borrowed_weather": 0.5, "with_gaps": 0.5})
+    shipped = read_config(Path("shipped"), Recipe)
+    recipe = Recipe(
+        network=shipped.network.model_dump() | TINY["network"],
+        sampling=shipped.sampling,
+        fitting=shipped.fitting.model_dump() | TINY["fitting"] | {"precision": "32-true"},
+    )
     unbroken = fitting.fit(data, recipe, 0, tmp_path / "a")
     real_loss, calls = fitting.forecast_loss, []
 
@@ -104,7 +135,13 @@ def test_two_processes_under_torchrun_train_from_the_catalogue(tmp_path):
     assert checkpoint["global_step"] == 4  # One process alone would have taken 8.
     model = load_model(tmp_path / "model.onnx")
     assert model.card.days.training == [(FIRST, date(2026, 3, 6))] and model.card.simulated
-    assert forecast(simulated_maps(FIRST, date(2026, 3, 3)), model=model).model == model.label
+    maps, indices = simulated_maps(FIRST, date(2026, 3, 3)), tmp_path / "indices.csv"
+    assert forecast(maps, model=model).model == model.label
+    # The catalogue had no indices, so the network has never learned what they mean.
+    indices.write_bytes(simulated_indices(datetime(2026, 3, 10, tzinfo=UTC), 60))
+    with_indices = forecast(maps, indices, model=model)
+    assert with_indices.has_indices and with_indices.vtec.equals(forecast(maps, model=model).vtec)
+    assert with_indices.rms.equals(forecast(maps, model=model).rms)
 
 
 def test_training_can_go_on_from_the_model_in_service(tmp_path):

@@ -16,9 +16,9 @@ from tecast.verification.cases import find_cases
 
 # Days, the known RMSE of persistence and of the three-day mean, and the least gain to accept.
 SETS = {
-    "2025": (15, 8.99, 7.77, 0.20),
-    "2024": (27, 7.19, 6.66, 0.24),
-    "2019": (19, 1.24, 1.11, 0.13),
+    "2025": (15, 8.99, 7.77, 0.26),
+    "2024": (27, 7.19, 6.66, 0.33),
+    "2019": (19, 1.24, 1.11, 0.18),
 }
 
 
@@ -56,6 +56,14 @@ def test_lead_day_2_beats_the_last_day_and_the_mean(evaluated):
     assert rows["model", 2]["rmse"] < min(
         rows[name, 2]["rmse"] for name in ("persistence", "three_day_mean")
     )
+
+
+def test_it_loses_at_most_six_points_without_indices(evaluated):
+    full, without = (
+        evaluated[1][name, 1]["over_persistence"]["gain"]
+        for name in ("model", "model_without_indices")
+    )
+    assert 0 < full - without <= 0.06
 
 
 def test_it_still_beats_the_mean_with_less_input(evaluated):

@@ -40,6 +40,7 @@ class ModelCard(BaseModel):
     layout: Layout = Layout()
     days: SeenDays
     simulated: bool = False
+    uses_indices: bool = True  # False if it never trained with any; it is then given none.
     recipe: dict[str, Any]
     validation_scores: dict[str, dict[str, float | None]]
 

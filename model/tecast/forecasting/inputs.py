@@ -1,7 +1,7 @@
 """The arrays that a model file takes. Training and serving both build them here."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from tecast.drivers.indices import FLUX_DAYS, Indices
 from tecast.drivers.sun import subsolar_point
@@ -23,22 +23,35 @@ def network_inputs(history: Floats, start: np.datetime64, indices: Indices | Non
 
     `history` is the 36 two-hourly maps before it, on the distinct nodes, with NaN for gaps.
     """
-    drivers = indices.history(start) if indices else None
-    hourly_kp, flux = drivers or (np.zeros(2 * INPUT_MAPS), np.ones(FLUX_DAYS))
-    sun_lat, sun_lon = subsolar_point(start)
-    inputs = {
-        "maps": np.maximum(_fill_gaps(history), 0),
-        "present": maps_present(history),
-        "sun": np.radians([sun_lat, sun_lon, subsolar_point(start + DAY)[0] - sun_lat]),
-        "kp": hourly_kp.reshape(INPUT_MAPS, 2).mean(axis=1),
-        "flux": flux,
-        "has_indices": [drivers is not None],
-    }
-    return {name: np.asarray(values, np.float32) for name, values in inputs.items()}
+    return map_inputs(history) | sun_inputs(start) | index_inputs(start, indices)
+
+
+def map_inputs(history: Floats) -> NetworkInputs:
+    return _single(maps=np.maximum(_fill_gaps(history), 0), present=maps_present(history))
+
+
+def sun_inputs(start: np.datetime64) -> NetworkInputs:
+    lat, lon = subsolar_point(start)
+    return _single(sun=np.radians([lat, lon, subsolar_point(start + DAY)[0] - lat]))
+
+
+def index_inputs(start: np.datetime64, indices: Indices | None) -> NetworkInputs:
+    if not (known := indices.history(start) if indices else None):
+        return no_indices()
+    hourly_kp, flux = known
+    return _single(kp=hourly_kp.reshape(INPUT_MAPS, 2).mean(axis=1), flux=flux, has_indices=[1])
+
+
+def no_indices() -> NetworkInputs:
+    return _single(kp=np.zeros(INPUT_MAPS), flux=np.ones(FLUX_DAYS), has_indices=[0])
 
 
 def maps_present(history: Floats) -> NDArray[np.bool_]:
     return np.asarray(np.isfinite(history).mean(axis=(1, 2)) >= MIN_SHARE_OF_CELLS)
+
+
+def _single(**arrays: ArrayLike) -> NetworkInputs:
+    return {name: np.asarray(values, np.float32) for name, values in arrays.items()}
 
 
 def _fill_gaps(history: Floats) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 from tecast.errors import ModelError
 from tecast.files import read_capped
 from tecast.forecasting.card import FORMAT_VERSION, Layout, ModelCard
-from tecast.forecasting.inputs import NetworkInputs
+from tecast.forecasting.inputs import NetworkInputs, no_indices
 from tecast.forecasting.runtime import open_session
 from tecast.maps.dataset import Floats
 
@@ -63,6 +63,8 @@ class Model:
         return entries
 
     def predict(self, inputs: NetworkInputs) -> Prediction:
+        if not self.card.uses_indices:
+            inputs = inputs | no_indices()
         batch = {name: inputs[name][np.newaxis] for name in self._inputs}
         return Prediction(*(output[0] for output in self._session.run(Prediction._fields, batch)))
 

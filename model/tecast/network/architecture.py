@@ -28,6 +28,9 @@ class Architecture(BaseModel):
     patch: Literal[1, 2, 3, 6, 9, 18] = Field(6, description="Cells along a token's side.")
     window: int = Field(6, ge=1, description="Tokens along a window's side.")
     dropout: float = Field(0.1, ge=0, lt=1)
+    maps_per_step: Literal[1, 2, 3, 4, 6] = Field(1, description="Read by the encoder at once.")
+    local_unrest: bool = Field(False, description="Tell the decoder how restless each place is.")
+    estimate_kp: bool = Field(False, description="From the maps, when there are no indices.")
 
     @property
     def side(self) -> int:

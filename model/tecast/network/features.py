@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from tecast.forecasting.inputs import INPUT_DAYS
+from tecast.network.anomalies import NIGHT_FLOOR, local_unrest, split_off_anomalies
 from tecast.network.globe import COLUMNS_PER_STEP, Globe, roll
 from tecast.times import MAPS_PER_DAY
 
@@ -28,6 +29,7 @@ class Features(NamedTuple):
     fields: Tensor  # Candidate corrections to `usual`.
     spreads: Tensor  # Positive fields that the standard deviation is mixed from.
     geometry: Tensor  # Sun and magnetic field.
+    unrest: Tensor  # How large and how lasting the anomalies are in each cell.
     past_drivers: Tensor  # (batch, 36, channel)
     future_drivers: Tensor  # (batch, 12, channel)
     scale: Tensor  # (batch, 1, 1, 1): the window's mean TEC.
@@ -47,11 +49,7 @@ class FeatureMaker(nn.Module):
         flux: Tensor,
         has_indices: Tensor,
     ) -> Features:
-        # One model can serve the whole solar cycle because it never sees absolute TEC.
-        scale = maps.mean(dim=(1, 2, 3), keepdim=True).clamp(min=0.1)
-        days = (maps / scale).unflatten(1, (INPUT_DAYS, MAPS_PER_DAY))
-        usual = days.mean(dim=1)
-        anomalies = days - usual[:, None]
+        scale, usual, anomalies = split_off_anomalies(maps)
         anomaly = anomalies.flatten(1, 2)
         trend = self.globe.mean(anomaly)[..., 0, 0]
         changes = _driver_changes(kp, flux)
@@ -67,11 +65,12 @@ class FeatureMaker(nn.Module):
         )
         future_drivers = _future_drivers(anomaly, present, kp, changes, has_indices, scale)
         return Features(
-            past=torch.stack([days.flatten(1, 2) - 1, 5 * anomaly], dim=2),
+            past=torch.stack([maps / scale - 1, 5 * anomaly], dim=2),
             usual=usual[:, :, None],
             fields=torch.stack(fields, dim=2),
             spreads=self._spreads(usual, anomalies),
             geometry=self._geometry(sun),
+            unrest=local_unrest(usual, anomalies),
             past_drivers=torch.cat([past_drivers, clock[..., :2].repeat(1, INPUT_DAYS, 1)], dim=-1),
             future_drivers=torch.cat([future_drivers, clock], dim=-1),
             scale=scale,
@@ -95,7 +94,7 @@ class FeatureMaker(nn.Module):
     def _recent_fields(self, usual: Tensor, anomaly: Tensor) -> list[Tensor]:
         """The newest anomalies: held in place, carried west with the sun, and as ratios."""
         globe = self.globe
-        level = usual + 0.3  # Keeps ratios tame at night.
+        level = usual + NIGHT_FLOOR
         ratio = anomaly[:, -MAPS_PER_DAY:] / level
         newest, earlier, newest_ratio = anomaly[:, -1], anomaly[:, -2], ratio[:, -1]
         magnetic = globe.to_magnetic(torch.stack([newest, earlier, newest_ratio], dim=1))
@@ -203,7 +202,7 @@ def _anomaly(kp: Tensor) -> Tensor:
 
 
 def _driver_changes(kp: Tensor, flux: Tensor) -> Tensor:
-    """(batch, 8): Kp and F10.7 against the days that `usual` stands for. All 0 without indices."""
+    """(batch, 8): Kp and F10.7 against the days that `usual` stands for."""
     excess = _anomaly(kp)
     log_flux = flux.log()
     # Flares inflate single readings, so a jump counts only so far.

@@ -16,7 +16,7 @@ from tecast.forecasting.card import ModelCard
 from tecast.forecasting.inputs import NetworkInputs
 from tecast.forecasting.model import CARD_KEY, Model, Prediction, sealed
 from tecast.network.forecaster import Forecaster
-from tecast.training.ensemble import Ensemble
+from tecast.training.ensemble import Ensemble, batch_of_one
 from tecast.training.recipe import Recipe
 
 TOLERANCE_TECU = 0.01
@@ -25,6 +25,7 @@ _WEIGHTS_KEY = "torch_weights"
 
 
 def export(ensemble: Ensemble, card: ModelCard, examples: list[NetworkInputs]) -> bytes:
+    ensemble.members.load_state_dict(_halved(ensemble.members))
     for chatty in ("torch.onnx", "onnxscript"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
@@ -56,8 +57,13 @@ def export(ensemble: Ensemble, card: ModelCard, examples: list[NetworkInputs]) -
 def restore(model: Model) -> Ensemble:
     """A model file's networks in PyTorch again, to train on. No code in the file is run."""
     try:
-        recipe = Recipe.model_validate(model.card.recipe)
-        ensemble = Ensemble([Forecaster(recipe.network) for _ in recipe.seeds])
+        # How it was trained does not matter here, and those settings may since have changed.
+        needed = {"seeds", "regression_share", "network"}
+        recipe = Recipe(
+            **{name: part for name, part in model.card.recipe.items() if name in needed}
+        )
+        networks = [Forecaster(recipe.network) for _ in recipe.seeds]
+        ensemble = Ensemble(networks, recipe.regression_share)
         with np.load(io.BytesIO(base64.b64decode(model.metadata()[_WEIGHTS_KEY]))) as weights:
             ensemble.load_state_dict({name: torch.from_numpy(weights[name]) for name in weights})
     except (KeyError, ValueError, RuntimeError):
@@ -65,9 +71,15 @@ def restore(model: Model) -> Ensemble:
     return ensemble.eval()
 
 
+def _halved(module: torch.nn.Module, prefix: str = "") -> dict[str, torch.Tensor]:
+    """Sixteen bits are plenty for trained weights, and keep their second copy small."""
+    return {name: value.half() for name, value in module.state_dict(prefix=prefix).items()}
+
+
 def _weights_text(ensemble: Ensemble) -> str:
     packed = io.BytesIO()
-    np.savez(packed, **{name: value.numpy() for name, value in ensemble.state_dict().items()})
+    weights = ensemble.state_dict() | _halved(ensemble.members, prefix="members.")
+    np.savez(packed, allow_pickle=False, **{name: value.numpy() for name, value in weights.items()})
     return base64.b64encode(packed.getvalue()).decode()
 
 
@@ -80,10 +92,6 @@ def largest_difference(
         for inputs in examples
     ]
     return float(np.max(gaps))
-
-
-def batch_of_one(inputs: NetworkInputs) -> dict[str, torch.Tensor]:
-    return {name: torch.from_numpy(values)[None] for name, values in inputs.items()}
 
 
 def _drop_debugging_notes(graph: onnx.GraphProto) -> None:

@@ -20,6 +20,7 @@ from tecast.network.forecaster import Forecaster
 from tecast.network.published import PublishedNetwork
 from tecast.times import MAPS_PER_DAY
 from tecast.training.objective import forecast_loss, published_loss
+from tecast.training.optimizer import make_optimizer
 from tecast.training.recipe import Recipe
 from tecast.training.samples import EpochSamples, PlainSamples, Sample
 from tecast.training.split import TrainingData
@@ -60,7 +61,7 @@ class Fit(lightning.LightningModule):
     def training_step(self, batch: Batch, index: int) -> Tensor:
         torch.manual_seed(hash((self.seed, self.global_step, self.global_rank)) % 2**32)
         if isinstance(self.network, Forecaster):
-            loss = forecast_loss(self.network, *batch, mirror=self.recipe.sampling.mirror)
+            loss = forecast_loss(self.network, *batch, self.recipe.sampling)
         else:
             loss = published_loss(self.network, *batch)
         self.log(
@@ -88,17 +89,13 @@ class Fit(lightning.LightningModule):
 
     def configure_optimizers(self) -> Any:
         fitting = self.recipe.fitting
-        optimizer = torch.optim.AdamW(
-            self.parameters(),
-            fitting.learning_rate,
-            (0.9, fitting.beta2),
-            weight_decay=fitting.weight_decay,
-        )
+        optimizer = make_optimizer(self.network, fitting)
         if not fitting.decay:
             return optimizer
         steps = int(self.trainer.estimated_stepping_batches)
+        warm_up, fall = 0.02 * steps + 1, (1 - fitting.decay_to) / steps
         rise_and_fall = torch.optim.lr_scheduler.LambdaLR(
-            optimizer, lambda step: min((step + 1) / (0.02 * steps + 1), 1 - step / steps)
+            optimizer, lambda step: min((step + 1) / warm_up, 1 - fall * step)
         )
         return [optimizer], [{"scheduler": rise_and_fall, "interval": "step"}]
 
@@ -106,7 +103,7 @@ class Fit(lightning.LightningModule):
 def fit(
     data: TrainingData, recipe: Recipe, seed: int, checkpoints: Path, start: Network | None = None
 ) -> Network | None:
-    """Train one network, going on from its last checkpoint, and return it at its best.
+    """Train one network, going on from its last checkpoint.
 
     Under torchrun, only the first process gets it.
     """
@@ -116,9 +113,8 @@ def fit(
     module = Fit(data, recipe, seed)
     if start:
         module.network.load_state_dict(start.state_dict())
-    folder = (
-        checkpoints / data.fingerprint(recipe.model_dump_json(exclude={"seeds"})) / f"seed-{seed}"
-    )
+    settings = recipe.model_dump_json(exclude={"seeds", "regression_share"})
+    folder = checkpoints / data.fingerprint(settings) / f"seed-{seed}"
     latest, best, finished = folder / "latest.ckpt", folder / "best.ckpt", folder / "finished"
     trainer = _trainer(recipe, folder, len(EpochSamples(data, recipe, seed, 0)))
     if not finished.exists():
@@ -135,7 +131,8 @@ def fit(
     if int(os.environ.get("RANK", 0)):
         return None
     finished.touch()
-    module.load_state_dict(torch.load(best, "cpu", weights_only=True)["state_dict"])
+    kept = best if recipe.fitting.early_stopping else latest
+    module.load_state_dict(torch.load(kept, "cpu", weights_only=True)["state_dict"])
     return module.network.cpu().eval()
 
 
@@ -144,10 +141,15 @@ def _trainer(recipe: Recipe, folder: Path, windows_per_epoch: int) -> lightning.
     watch, mode = fitting.monitor, "max" if fitting.monitor == "gain" else "min"
     helpers = [
         callbacks.TQDMProgressBar(refresh_rate=10),
-        callbacks.EarlyStopping(watch, mode=mode, patience=fitting.patience),
-        callbacks.ModelCheckpoint(folder, "best", watch, mode=mode, enable_version_counter=False),
         callbacks.ModelCheckpoint(folder, "latest", enable_version_counter=False),
     ]
+    if fitting.early_stopping:
+        helpers += [
+            callbacks.EarlyStopping(watch, mode=mode, patience=fitting.patience),
+            callbacks.ModelCheckpoint(
+                folder, "best", watch, mode=mode, enable_version_counter=False
+            ),
+        ]
     if fitting.average_weights:
         over_an_epoch = windows_per_epoch / (windows_per_epoch + fitting.batch)
         helpers.append(callbacks.EMAWeightAveraging(decay=over_an_epoch, use_buffers=False))

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 
@@ -12,6 +12,7 @@ from tecast.network.architecture import Architecture
 
 PRESETS = Path(__file__).with_name("presets")
 Config = TypeVar("Config", bound=BaseModel)
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Section(BaseModel):
@@ -22,6 +23,7 @@ class Split(Section):
     training: list[Period] = Field([], description="If empty, every day that is left.")
     test: list[Period] = Field([], description="Never read, nor is the week on either side.")
     validation: list[Period] = Field([], description="If the maps have none: their last 15%.")
+    rotate: bool = Field(False, description="Each seed holds out one, and trains on the others.")
 
 
 class Sampling(Section):
@@ -29,13 +31,16 @@ class Sampling(Section):
     quiet_emphasis: float = Field(0, description="Windows are drawn by mean TEC to minus this.")
     storm_emphasis: float = Field(0, description="Extra odds for each step of recent Kp over 4.")
     midnight_emphasis: float = Field(1, gt=0, description="Odds of windows that start as runs do.")
-    borrowed_weather: float = Field(0, description="Share given another window's variability.")
+    real_blends: Share = Field(0, description="Share blended with a real window.")
+    pretraining_blends: Share = 0
+    season_jitter: float = Field(0, ge=0, description="Days by which the sun's position is off.")
+    driver_noise: float = Field(0, ge=0, description="On the decoder's global inputs.")
     real_scale: tuple[PositiveFloat, PositiveFloat] = Field((1, 1), description="Random factor.")
     pretraining_scale: tuple[PositiveFloat, PositiveFloat] = (1, 1)
     mirror: bool = False
     odd_hours: bool = Field(True, description="Hourly files also start windows at odd hours.")
-    without_indices: float = Field(0, ge=0, le=1)
-    with_gaps: float = Field(0, ge=0, le=1)
+    without_indices: Share = 0
+    with_gaps: Share = 0
 
 
 class Fitting(Section):
@@ -43,11 +48,14 @@ class Fitting(Section):
     windows_per_epoch: int | None = Field(None, ge=1, description="By default, as many as exist.")
     batch: int = Field(4, ge=1)
     learning_rate: float = Field(2e-3, gt=0)
+    muon_rate: float = Field(0, ge=0, description="If set, Muon fits the hidden matrices.")
     weight_decay: float = Field(0.05, ge=0)
     beta2: float = Field(0.98, gt=0, lt=1)
-    decay: bool = Field(True, description="Warm the learning rate up, then take it down to 0.")
+    decay: bool = Field(True, description="Warm the learning rate up, then take it down.")
+    decay_to: Share = Field(0, description="The share of it that is left at the end.")
     clip_gradients: bool = True
     average_weights: bool = True
+    early_stopping: bool = Field(True, description="And keep the best epoch, not the last.")
     monitor: Literal["gain", "mae"] = Field("gain", description="What early stopping watches.")
     patience: int = Field(10, ge=1, description="Epochs without a better validation score.")
     precision: Literal["32-true", "bf16-mixed"] = "32-true"
@@ -55,6 +63,9 @@ class Fitting(Section):
 
 class Recipe(Section):
     seeds: list[int] = Field([0], min_length=1, description="One network each, averaged.")
+    regression_share: tuple[Share, Share] = Field(
+        (0, 0), description="Of quiet and active forecasts."
+    )
     network: Architecture = Architecture()
     split: Split = Split()
     sampling: Sampling = Sampling()

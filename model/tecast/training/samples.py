@@ -6,14 +6,22 @@ import numpy as np
 from torch.utils.data import Dataset
 
 from tecast.drivers.indices import Indices
-from tecast.forecasting.inputs import INPUT_MAPS, NetworkInputs, network_inputs
+from tecast.forecasting.inputs import (
+    INPUT_MAPS,
+    NetworkInputs,
+    index_inputs,
+    map_inputs,
+    network_inputs,
+    sun_inputs,
+)
 from tecast.maps.dataset import Floats
-from tecast.times import HOUR, MAPS_PER_DAY, Times
+from tecast.times import DAY, HOUR, MAPS_PER_DAY, Times
 from tecast.training.corpus import Windows
 from tecast.training.recipe import Recipe, Sampling
 from tecast.training.split import TrainingData
 
 Sample = tuple[NetworkInputs, Floats]  # The inputs, and the 25 maps that came true.
+_OWN_WEIGHT = (0.5, 0.9)  # In a blend of two windows.
 
 
 class PlainSamples(Dataset[Sample]):
@@ -30,7 +38,8 @@ class PlainSamples(Dataset[Sample]):
 
     def __getitem__(self, index: int) -> Sample:
         window = self.chosen[index]
-        return _sample(self.windows.maps(window), self.windows.starts[window], self.indices)
+        maps, start = self.windows.maps(window), self.windows.starts[window]
+        return network_inputs(maps[:INPUT_MAPS], start, self.indices), maps[INPUT_MAPS:]
 
 
 class EpochSamples(Dataset[Sample]):
@@ -51,36 +60,45 @@ class EpochSamples(Dataset[Sample]):
         return self.count
 
     def __getitem__(self, index: int) -> Sample:
-        random = np.random.default_rng([*self.key, index])
+        random, sampling = np.random.default_rng([*self.key, index]), self.sampling
         pretrain = random.random() < self.pretraining_share
         windows = self.data.pretraining if pretrain else self.data.training
-        window = _draw(_odds(windows, self.data.indices, self.sampling), random)
-        maps, start = windows.maps(window), windows.starts[window]
-        if random.random() < self.sampling.borrowed_weather:
-            maps = maps * self._weather(start, random, strength=1.0 if pretrain else 0.6)
-        low, high = self.sampling.pretraining_scale if pretrain else self.sampling.real_scale
+        window = _draw(_odds(windows, self.data.indices, sampling), random)
+        indices = self.data.indices if random.random() >= sampling.without_indices else None
+        start = windows.starts[window]
+        maps, drivers = windows.maps(window), index_inputs(start, indices)
+        if random.random() < (sampling.pretraining_blends if pretrain else sampling.real_blends):
+            real, other = self.data.training, self._at_the_hour_of(start, random)
+            weight = random.uniform(*_OWN_WEIGHT)
+            maps = _blend_maps(maps, real.maps(other), weight)
+            drivers = _blend_drivers(drivers, index_inputs(real.starts[other], indices), weight)
+        low, high = sampling.pretraining_scale if pretrain else sampling.real_scale
         maps = maps * (low * (high / low) ** random.random())
-        if random.random() < self.sampling.with_gaps:
+        if random.random() < sampling.with_gaps:
             maps[_gap(random)] = np.nan
-        with_indices = random.random() >= self.sampling.without_indices
-        return _sample(maps, start, self.data.indices if with_indices else None)
+        sun = sun_inputs(start + round(random.normal(0, sampling.season_jitter)) * DAY)
+        return map_inputs(maps[:INPUT_MAPS]) | sun | drivers, maps[INPUT_MAPS:]
 
-    def _weather(
-        self, start: np.datetime64, random: np.random.Generator, strength: float
-    ) -> Floats:
-        """A factor that lays a real window's day-to-day variability, or its opposite, over maps."""
-        same_hour = (self.hours - _hour_of(np.asarray(start))) % 24 <= 1
-        maps = self.data.training.maps(_draw(self.odds * (same_hour + 1e-9), random))
-        logs = np.log(maps.clip(min=0) + 0.2 * np.nanmean(maps) + 0.1)
-        first_days = logs[: INPUT_MAPS + MAPS_PER_DAY].reshape(-1, MAPS_PER_DAY, *maps.shape[1:])
-        departure = logs - first_days.mean(axis=0)[np.arange(len(maps)) % MAPS_PER_DAY]
-        departure[:INPUT_MAPS] = np.nan_to_num(departure[:INPUT_MAPS])
-        amplitude = strength * random.uniform(0.5, 1.2) * (1 if random.random() < 0.5 else -1)
-        return np.asarray(np.exp(amplitude * departure))
+    def _at_the_hour_of(self, start: np.datetime64, random: np.random.Generator) -> int:
+        """A real window that has the sun in the same place, or as nearly as any has."""
+        apart = np.abs((self.hours - _hour_of(np.asarray(start)) + 12) % 24 - 12)
+        apart[self.odds == 0] = np.inf
+        return _draw(self.odds * (apart == apart.min()), random)
 
 
-def _sample(maps: Floats, start: np.datetime64, indices: Indices | None) -> Sample:
-    return network_inputs(maps[:INPUT_MAPS], start, indices), maps[INPUT_MAPS:]
+def _blend_maps(own: Floats, other: Floats, weight: float) -> Floats:
+    """Each counts by its weight, whatever its level of TEC."""
+    level, other_level = (max(float(np.nanmean(one[:INPUT_MAPS])), 0.1) for one in (own, other))
+    blend = weight * own / level + (1 - weight) * other / other_level
+    return np.asarray(blend * (level**weight * other_level ** (1 - weight)))
+
+
+def _blend_drivers(own: NetworkInputs, other: NetworkInputs, weight: float) -> NetworkInputs:
+    for one in (own, other):
+        if not one["has_indices"][0]:
+            return one
+    other = other | {"flux": other["flux"] * (own["flux"].mean() / other["flux"].mean())}
+    return {name: own[name] + (1 - weight) * (other[name] - own[name]) for name in own}
 
 
 @lru_cache(maxsize=2)

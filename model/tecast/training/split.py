@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import xarray as xr
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tecast.drivers.indices import Indices
 from tecast.errors import InputError
-from tecast.forecasting.card import Period
+from tecast.forecasting.card import Period, as_periods
 from tecast.times import DAY, Times, day_of, midnight
 from tecast.training.corpus import Corpus, Windows
 from tecast.training.recipe import Split
@@ -25,6 +25,19 @@ class TrainingData:
     pretraining: Windows
     validation: list[Windows]  # One for each period.
     indices: Indices | None
+    rotate: bool = False  # If so, `training` holds the validation periods too.
+
+    def for_seed(self, seed: int) -> "TrainingData":
+        """What one network sees. Rotating lets an ensemble learn from every day, yet be checked."""
+        if not self.rotate:
+            return self
+        held_out = self.validation[seed % len(self.validation)]
+        days = as_periods(held_out.days())
+        training = self.training.corpus.windows(lambda times: ~within(times, days))
+        return replace(self, training=training, validation=[held_out], rotate=False)
+
+    def has_indices(self) -> bool:
+        return bool(self.indices and any(map(self.indices.history, self.training.starts)))
 
     def fingerprint(self, settings: str) -> str:
         """Checkpoints are filed under this, so other data or settings never resume from them."""
@@ -54,11 +67,13 @@ def split_data(
     def not_validating(times: Times) -> NDArray[np.bool_]:
         return ~within(times, periods)
 
+    rotate = split.rotate and len(periods) > 1
     data = TrainingData(
-        training=corpus.windows(not_validating),
+        training=corpus.windows(wanted if rotate else not_validating),
         pretraining=Corpus(pretraining, far_from_tests).windows(not_validating),
         validation=[_windows_in(corpus, period) for period in periods],
         indices=indices,
+        rotate=rotate,
     )
     if not (len(data.training) and all(map(len, data.validation))):
         raise InputError(

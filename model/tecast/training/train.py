@@ -4,23 +4,17 @@ import logging
 from itertools import cycle
 from pathlib import Path
 
-import numpy as np
-import torch
-from torch.utils.data import Dataset
-
 from tecast.errors import InputError
 from tecast.forecasting.card import ModelCard, SeenDays, as_periods
 from tecast.forecasting.model import Model
 from tecast.network.forecaster import Forecaster
-from tecast.times import MAPS_PER_DAY
+from tecast.training.calibration import HeldOut, sigma_factors, validation_scores
 from tecast.training.ensemble import Ensemble
-from tecast.training.export import batch_of_one, export, restore
+from tecast.training.export import export, restore
 from tecast.training.fitting import Network, fit
 from tecast.training.recipe import Recipe
-from tecast.training.samples import EpochSamples, PlainSamples, Sample
+from tecast.training.samples import EpochSamples, PlainSamples
 from tecast.training.split import TrainingData
-from tecast.verification.evaluation import REGRESSION, baselines
-from tecast.verification.scores import error_sums, pool, scores
 
 NAME = "ED-iSwinLSTM-ND"
 log = logging.getLogger(__name__)
@@ -36,8 +30,8 @@ def train(
     """
     starts: list[Network | None] = [None]
     if parent:
-        starts = [member for member in restore(parent).members if isinstance(member, Forecaster)]
-        recipe = recipe.model_copy(update={"network": Recipe(**parent.card.recipe).network})
+        networks = restore(parent).networks()
+        starts, recipe = [*networks], recipe.model_copy(update={"network": networks[0].shape})
     days = SeenDays(
         training=as_periods(data.training.days()),
         validation=as_periods([day for period in data.validation for day in period.days()]),
@@ -48,21 +42,33 @@ def train(
         len(data.training), len(data.pretraining),
     )  # fmt: skip
     folder = checkpoints / f"from-{parent.id}" if parent else checkpoints
+    shares = [data.for_seed(seed) for seed in recipe.seeds]
     fitted = [
-        fit(data, recipe, seed, folder, start) for seed, start in zip(recipe.seeds, cycle(starts))
+        fit(share, recipe, seed, folder, start)
+        for share, seed, start in zip(shares, recipe.seeds, cycle(starts))
     ]
     if not (members := [member for member in fitted if isinstance(member, Forecaster)]):
         return None
-    ensemble = Ensemble(members).eval()
-    ensemble.fit_regression(PlainSamples(data.training, data.indices, limit=1500))
-    validation: list[Dataset[Sample]] = [PlainSamples(p, data.indices) for p in data.validation]
-    ensemble.calibrate(validation)
+
+    def assemble(networks: list[Forecaster], seen: TrainingData, windows: int) -> Ensemble:
+        ensemble = Ensemble(networks, recipe.regression_share).eval()
+        ensemble.fit_regression(PlainSamples(seen.training, seen.indices, windows))
+        return ensemble
+
+    held_out = []
+    for period in data.validation:
+        if unaware := [n for n, share in enumerate(shares) if period in share.validation]:
+            judge = assemble([members[n] for n in unaware], shares[unaware[0]], windows=300)
+            held_out.append(HeldOut(PlainSamples(period, data.indices), judge))
+    ensemble = assemble(members, data, windows=1500)
+    ensemble.sigma_factor.copy_(sigma_factors(held_out))
     card = ModelCard(
         name=NAME,
         days=days.plus(parent.card.days) if parent else days,
         simulated=data.training.corpus.simulated or bool(parent and parent.card.simulated),
+        uses_indices=data.has_indices() or bool(parent and parent.card.uses_indices),
         recipe=recipe.model_dump(mode="json"),
-        validation_scores=_validation_scores(ensemble, validation),
+        validation_scores=validation_scores(held_out, ensemble.sigma_factor),
     )
     drawn = EpochSamples(data, recipe, seed=0, epoch=0)
     return export(ensemble, card, [drawn[index][0] for index in range(12)])
@@ -74,24 +80,3 @@ def require_servable(recipe: Recipe) -> None:
             f"{recipe.network.kind} as published has no second day or error bars, so it cannot be "
             "served: train it with `tecast experiment`"
         )
-
-
-@torch.no_grad()
-def _validation_scores(
-    ensemble: Ensemble, periods: list[Dataset[Sample]]
-) -> dict[str, dict[str, float | None]]:
-    """Lead day 1, pooled over the validation windows."""
-    totals: dict[str, list[np.ndarray]] = {}
-    for period in periods:
-        for inputs, truth in iter(period):
-            vtec, rms, linear = (
-                o[0, :MAPS_PER_DAY].numpy() for o in ensemble(**batch_of_one(inputs))
-            )
-            for name, values in {
-                "model": vtec,
-                REGRESSION: linear,
-                **baselines(inputs["maps"]),
-            }.items():
-                sums = error_sums(values, truth[:MAPS_PER_DAY], rms if name == "model" else None)
-                totals.setdefault(name, []).append(pool(sums))
-    return {name: scores(np.array(sums)).model_dump() for name, sums in totals.items()}

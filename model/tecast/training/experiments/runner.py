@@ -18,9 +18,9 @@ from tecast.forecasting.model import load_model
 from tecast.maps.dataset import Floats
 from tecast.maps.products import Product
 from tecast.times import MAPS_PER_DAY, days_from, midnight
+from tecast.training.ensemble import batch_of_one
 from tecast.training.experiments.plan import Plan
 from tecast.training.experiments.tally import Tally
-from tecast.training.export import batch_of_one
 from tecast.training.fitting import Network, fit
 from tecast.training.sources import observed_maps
 from tecast.training.split import split_data
