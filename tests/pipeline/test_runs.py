@@ -14,6 +14,7 @@ from tecast_service.archives.simulated import simulated_indices
 from tecast_service.catalogue import models, state
 from tecast_service.catalogue.tables import Run, SourceFile
 from tecast_service.pipeline.deployment import promote, roll_back
+from tecast_service.pipeline.scheduler import Scheduler
 from tecast_service.pipeline.worker import Worker
 
 
@@ -163,15 +164,16 @@ def test_a_failed_run_leaves_the_last_good_one_in_service(live, tmp_path):
     assert "is refused" in live.json("/status")["days_without_run"][0]["reason"]
 
 
-def test_status_shows_the_provider_of_the_process_that_ticks_and_no_other(live):
+def test_status_shows_the_provider_of_the_service_and_no_other(live):
     with live.catalogue.write() as session:
         state.put(session, state.PROVIDER, "CUDAExecutionProvider")
     with pytest.raises(ModelError, match="in service already"):
         promote(live.catalogue, load_model(), "cpu")
     backfill = Worker(live.settings, live.catalogue)
+    backfill.introduce_sources(only=False)
     backfill.backfill(october(16), october(17), progress=lambda _: None)
     assert live.json("/status")["provider"] == "CUDAExecutionProvider"
-    live.tick()
+    Scheduler(Worker(live.settings, live.catalogue), 60).tick()
     assert live.json("/status")["provider"] == load_model().provider
 
 

@@ -39,7 +39,8 @@ class Worker:
         self._archives = choose_archives(settings, self._clock)
         self._feeds = choose_index_feeds(settings, self._clock)
         self._model = ModelInService(catalogue, settings.device)
-        self._model.current()  # A device that does not work should stop the start.
+        # A device that does not work should stop the start.
+        self._provider = self._model.current().provider
         self._advice: str | None = None
 
     def introduce_sources(self, *, only: bool) -> None:
@@ -47,8 +48,9 @@ class Worker:
         with self.catalogue.lock(), self.catalogue.write() as session:
             if only:
                 session.execute(update(Source).values(in_use=False))
-            # A backfill's own sources are not the running service's, unless there is none.
-            shown = not sources_in_use(session)
+            # A backfill's sources and device are not the running service's, unless there is none.
+            if shown := not sources_in_use(session):
+                state.put(session, state.PROVIDER, self._provider)
             named = [(a.name, "maps", a.credentials_expire_at) for a in self._archives]
             for name, kind, expiry in named + [
                 (feed.name, "indices", None) for feed in self._feeds
@@ -61,10 +63,6 @@ class Worker:
 
     def tick(self) -> None:
         """The newest forecast first, then the days behind it, newest first."""
-        provider = self._model.current().provider
-        with self.catalogue.write() as session:
-            # Only the service ticks, so a backfill on another device never shows as it.
-            state.put(session, state.PROVIDER, provider)
         newest = self._newest_day()
         with self.catalogue.read() as session:
             mended = state.get(session, state.MENDED_THROUGH)
