@@ -13,7 +13,7 @@ UNREST = 9
 def split_off_anomalies(maps: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The window's mean TEC; in units of that, each hour's mean, and each day's departure.
 
-    One model can serve the whole solar cycle because it never sees absolute TEC.
+    One model can serve the whole solar cycle because it sees every map in those units.
     """
     scale = maps.mean(dim=(1, 2, 3), keepdim=True).clamp(min=0.1)
     days = (maps / scale).unflatten(1, (INPUT_DAYS, MAPS_PER_DAY))
@@ -21,12 +21,16 @@ def split_off_anomalies(maps: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return scale, usual, days - usual[:, None]
 
 
+def as_ratios(usual: Tensor, anomalies: Tensor) -> Tensor:
+    return anomalies / (usual + NIGHT_FLOOR)[:, None]
+
+
 def local_unrest(usual: Tensor, anomalies: Tensor) -> Tensor:
     """(batch, 12, channel, lat, lon): which day stands out in each cell, and how long such lasts.
 
     A linear embedding of the maps could not tell either.
     """
-    ratios = anomalies / (usual + NIGHT_FLOOR)[:, None]
+    ratios = as_ratios(usual, anomalies)
     sizes, series = 10 * ratios.abs(), ratios.flatten(1, 2)
 
     def mean(values: Tensor) -> Tensor:

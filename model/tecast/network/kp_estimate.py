@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from tecast.forecasting.inputs import INPUT_MAPS
-from tecast.network.anomalies import NIGHT_FLOOR, split_off_anomalies
+from tecast.network.anomalies import as_ratios, split_off_anomalies
 from tecast.network.globe import Globe
 
 _BANDS = (0, 12, 24, 36, 48, 60, 75)  # Degrees of dip latitude.
@@ -33,7 +33,7 @@ class KpEstimator(nn.Module):
     def summarise(self, maps: Tensor, present: Tensor, sun: Tensor) -> Tensor:
         """(batch x hemisphere, channel, 36). Nothing in this is learned."""
         scale, usual, anomalies = split_off_anomalies(maps)
-        ratio = (anomalies / (usual + NIGHT_FLOOR)[:, None]).flatten(1, 2).flatten(2)
+        ratio = as_ratios(usual, anomalies).flatten(1, 2).flatten(2)
         change = ratio - torch.cat([ratio[:, :1], ratio[:, :-1]], dim=1)
         by_band = [
             8 * (ratio @ self.bands),

@@ -15,7 +15,7 @@ ROWS_PER_TOKEN = 2
 
 
 class View(NamedTuple):
-    """Training shows the tokens a mirrored and turned globe. Moving them is cheaper than it."""
+    """A mirrored and turned globe, for training. The tokens move, since moving maps is slow."""
 
     mirrored: bool = False
     turn: int = 0  # Columns eastward.

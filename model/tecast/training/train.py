@@ -1,6 +1,7 @@
 """From maps and a recipe to a model file."""
 
 import logging
+from functools import cache
 from itertools import cycle
 from pathlib import Path
 
@@ -50,17 +51,16 @@ def train(
     if not (members := [member for member in fitted if isinstance(member, Forecaster)]):
         return None
 
-    def assemble(networks: list[Forecaster], seen: TrainingData, windows: int) -> Ensemble:
-        ensemble = Ensemble(networks, recipe.regression_share).eval()
-        ensemble.fit_regression(PlainSamples(seen.training, seen.indices, windows))
-        return ensemble
+    @cache  # Unless validation rotates, every period has the same networks.
+    def assemble(unaware: tuple[int, ...]) -> Ensemble:
+        networks = [members[n] for n in unaware]
+        return _with_regression(networks, recipe, shares[unaware[0]], windows=300)
 
     held_out = []
     for period in data.validation:
-        if unaware := [n for n, share in enumerate(shares) if period in share.validation]:
-            judge = assemble([members[n] for n in unaware], shares[unaware[0]], windows=300)
-            held_out.append(HeldOut(PlainSamples(period, data.indices), judge))
-    ensemble = assemble(members, data, windows=1500)
+        if unaware := tuple(n for n, share in enumerate(shares) if period in share.validation):
+            held_out.append(HeldOut(PlainSamples(period, data.indices), assemble(unaware)))
+    ensemble = _with_regression(members, recipe, data, windows=1500)
     ensemble.sigma_factor.copy_(sigma_factors(held_out))
     card = ModelCard(
         name=NAME,
@@ -72,6 +72,14 @@ def train(
     )
     drawn = EpochSamples(data, recipe, seed=0, epoch=0)
     return export(ensemble, card, [drawn[index][0] for index in range(12)])
+
+
+def _with_regression(
+    networks: list[Forecaster], recipe: Recipe, data: TrainingData, windows: int
+) -> Ensemble:
+    ensemble = Ensemble(networks, recipe.regression_share).eval()
+    ensemble.fit_regression(PlainSamples(data.training, data.indices, windows))
+    return ensemble
 
 
 def require_servable(recipe: Recipe) -> None:
