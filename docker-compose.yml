@@ -14,6 +14,7 @@ x-tecast: &tecast
   <<: *service
   build: { context: ., dockerfile: docker/Dockerfile }
   cap_drop: [ALL]
+  init: true # As process 1, tecast would ignore a SIGTERM that came while it starts.
   depends_on:
     migrate: { condition: service_completed_successfully }
 

@@ -1,9 +1,11 @@
 """The service's one source of time and of waiting, so that a stop interrupts every wait."""
 
-import threading
 from datetime import UTC, date, datetime, time
+from time import monotonic, sleep
 
 import numpy as np
+
+STOP_POLL_SECONDS = 0.1
 
 
 class Stopping(BaseException):
@@ -12,7 +14,7 @@ class Stopping(BaseException):
 
 class Clock:
     def __init__(self) -> None:
-        self.stopping = threading.Event()
+        self._stopping = False
 
     def now(self) -> datetime:
         return datetime.now(UTC)
@@ -20,12 +22,19 @@ class Clock:
     def today(self) -> date:
         return self.now().date()
 
+    def stop(self) -> None:
+        """Takes no lock: a signal handler that did could wait for the thread it interrupted."""
+        self._stopping = True
+
     def sleep(self, seconds: float) -> None:
-        if self.stopping.wait(seconds):
-            raise Stopping
+        # In short naps: a signal that lands on another thread is handled only once the main wakes.
+        end = monotonic() + seconds
+        while not self._stopping and (left := end - monotonic()) > 0:
+            sleep(min(left, STOP_POLL_SECONDS))
+        self.check()
 
     def check(self) -> None:
-        if self.stopping.is_set():
+        if self._stopping:
             raise Stopping
 
 

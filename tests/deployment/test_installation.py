@@ -158,6 +158,7 @@ def test_each_compose_variant_is_valid_and_closed_by_default(overrides):
     assert published == {"proxy": "127.0.0.1", "grafana": "127.0.0.1"}
     for name, one in services.items():
         assert "build" in one or one["image"].partition(":")[2][0].isdigit()
+        assert "build" not in one or one["init"]
         assert name == "migrate" or (one["healthcheck"] and one["restart"] == "unless-stopped")
     assert (services["worker"]["environment"].get("TECAST_DEVICE") == "cuda") == (
         overrides == ["gpu"]

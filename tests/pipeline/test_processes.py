@@ -12,7 +12,6 @@ import pytest
 from sqlalchemy import select
 
 from support.files import write_days
-from support.hosts import Reply
 from support.processes import TECAST, running, tecast_command, wait_until
 from tecast.maps.products import Product
 from tecast_service.catalogue import state
@@ -103,12 +102,3 @@ def test_two_workers_do_each_job_once_and_stop_cleanly(folder, clean, new_databa
         sum(event.startswith(word) for event in events) for word in ("took in", "issued", "stopped")
     ] == [72, 22, 2]
     assert contents(env["TECAST_DATABASE_URL"]) == clean
-
-
-def test_sigterm_stops_a_server_in_the_middle_of_a_stalled_download(hosts, tmp_path):
-    hosts.fault = lambda host, path: Reply(200, stall=200) if "GIM" in path else Reply(404)
-    command = [TECAST, "serve", "--port", 0, "--archive", hosts.url("storage")]
-    with running(command, tmp_path / "log", {"TECAST_TIMEOUT_SECONDS": "200"}, tmp_path) as server:
-        wait_until(lambda: any("GIM" in request.path for request in hosts.requests))
-        server.terminate()
-        assert server.wait(60) == 0

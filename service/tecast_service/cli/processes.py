@@ -2,15 +2,17 @@
 
 import ctypes
 import logging
+import math
 import os
 import platform
 import signal
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 
 from tecast.errors import InputError
 from tecast_service.catalogue.database import Catalogue
+from tecast_service.clock import Stopping
 from tecast_service.logs import configure_logs
 from tecast_service.pipeline.scheduler import Scheduler
 from tecast_service.pipeline.worker import Worker
@@ -25,29 +27,32 @@ def run_server(settings: Settings, catalogue: Catalogue, *, with_scheduler: bool
 
     from tecast_service.api.app import create_app
 
-    _prepare(settings, catalogue)
+    _prepare(settings)
     config = uvicorn.Config(
         create_app(settings, catalogue),
         log_config=None,
         access_log=False,
         timeout_graceful_shutdown=3,
     )
+    server = uvicorn.Server(config)
+
+    def stop() -> None:
+        catalogue.clock.stop()
+        server.should_exit = True  # Uvicorn listens for signals only once its loop runs.
+
     scheduling = _scheduling(settings, catalogue) if with_scheduler else nullcontext()
-    with _listen(settings.host, settings.port) as listener, scheduling:
+    with _until_signalled(stop), _listen(settings.host, settings.port) as listener, scheduling:
         log.info("serving on http://%s:%d", settings.host, listener.getsockname()[1])
-        if not catalogue.clock.stopping.is_set():
-            uvicorn.Server(config).run([listener])
-    log.info("stopped")
+        server.run([listener])
 
 
 def run_worker(settings: Settings, catalogue: Catalogue) -> None:
-    _prepare(settings, catalogue)
-    with _scheduling(settings, catalogue):
-        catalogue.clock.stopping.wait()
-    log.info("stopped")
+    _prepare(settings)
+    with _until_signalled(catalogue.clock.stop), _scheduling(settings, catalogue):
+        catalogue.clock.sleep(math.inf)
 
 
-def _prepare(settings: Settings, catalogue: Catalogue) -> None:
+def _prepare(settings: Settings) -> None:
     configure_logs(settings.log_format)
     if platform.libc_ver()[0] == "glibc":
         # With a heap for each thread, each would keep the memory of the largest answer it built.
@@ -55,8 +60,15 @@ def _prepare(settings: Settings, catalogue: Catalogue) -> None:
         mallopt(_M_ARENA_MAX, 1)
         mallopt(_M_TRIM_THRESHOLD, 4 * 2**20)
         mallopt(_M_MMAP_THRESHOLD, 2**19)  # Large buffers go straight back.
+
+
+@contextmanager
+def _until_signalled(stop: Callable[[], None]) -> Iterator[None]:
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: catalogue.clock.stopping.set())
+        signal.signal(number, lambda *_: stop())
+    with suppress(Stopping):
+        yield
+    log.info("stopped")
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -77,7 +89,8 @@ def _scheduling(settings: Settings, catalogue: Catalogue) -> Iterator[None]:
     scheduler = Scheduler(Worker(settings, catalogue), settings.tick_seconds)
     scheduler.start()
     try:
-        yield
+        with suppress(Stopping):
+            yield
     finally:
         finished = scheduler.stop()
     if not finished:

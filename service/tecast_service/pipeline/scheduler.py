@@ -37,7 +37,7 @@ class Scheduler:
 
     def stop(self) -> bool:
         """False if a download is still stalled. Every write is atomic, so leaving it is safe."""
-        self._worker.catalogue.clock.stopping.set()
+        self._worker.catalogue.clock.stop()
         self._scheduler.shutdown(wait=False)
         if idle := self._ticking.acquire(timeout=STOP_GRACE_SECONDS):
             self._ticking.release()
