@@ -45,6 +45,16 @@ print(sorted({"torch", "matplotlib"} & set(sys.modules)))
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 
 
+def test_a_forecast_starts_no_telemetry(files, tmp_path):
+    """ONNX Runtime's would keep a device id and a queue of events in the home folder."""
+    home = tmp_path / "home"
+    home.mkdir()
+    # Nothing inherited, which might turn it off for us; and a dead proxy, in case it is on.
+    env = {"HOME": str(home), "https_proxy": "http://127.0.0.1:1"}
+    subprocess.run([TECAST, "forecast", *files, "--out", tmp_path], env=env, check=True)
+    assert list(home.rglob("*")) == []
+
+
 def test_forecast_writes_each_format_from_files_in_any_order(files, tmp_path):
     expected = tecast.forecast(map(tecast.read_ionex, files)).vtec[12:]
     for out in (".", "x.nc", "x.json", "x.png"):

@@ -9,6 +9,9 @@ from tecast.errors import ModelError
 CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 log = logging.getLogger(__name__)
 
+# ONNX Runtime reports to Microsoft unless this is set before anything imports it.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
 
 def open_session(content: bytes, source: str, device: str | None) -> Any:
     """`device` is auto, cuda or cpu; by default TECAST_DEVICE, or else auto."""
