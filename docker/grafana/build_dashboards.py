@@ -120,7 +120,10 @@ def operations() -> list[Any]:
             for title, value in figures.items()
         ),
         panel(
-            barchart, "Age of each source (hours)", "SELECT name, age_hours FROM grafana_sources", 8
+            barchart,
+            "Age of each source (hours)",
+            "SELECT name, age_hours FROM grafana_sources ORDER BY name",
+            8,
         ),
         panel(
             table, "Sources and their failures", "SELECT * FROM grafana_sources ORDER BY name", 16

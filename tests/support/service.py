@@ -63,7 +63,7 @@ class Service:
 
     def rows(self, table):
         with self.catalogue.read() as session:
-            return list(session.scalars(select(table)))
+            return list(session.scalars(select(table).order_by(*table.__table__.primary_key)))
 
     def close(self):
         self.catalogue.close()

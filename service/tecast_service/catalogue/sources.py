@@ -28,7 +28,8 @@ def attempts_between(session: Session, first: date, last: date) -> list[Attempt]
 
 def recent_problems(session: Session, limit: int) -> list[Attempt]:
     bad = select(Attempt).where(Attempt.outcome.in_([Outcome.REJECTED, Outcome.FAILED]))
-    return list(session.scalars(bad.order_by(Attempt.day.desc(), Attempt.key).limit(limit)))
+    newest_first = bad.order_by(Attempt.day.desc(), Attempt.key, Attempt.archive)
+    return list(session.scalars(newest_first.limit(limit)))
 
 
 def no_network(sources: list[Source]) -> str | None:
