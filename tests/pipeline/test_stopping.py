@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import suppress
+import time
 from pathlib import Path
 
 import pytest
@@ -51,8 +51,7 @@ def test_sigterm_stops_a_server_that_is_not_quite_up(tmp_path):
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as server:
         try:
             assert "serving on" in server.stderr.readline()
-            with suppress(subprocess.TimeoutExpired):
-                server.wait(0.002)  # Into the start of its event loop.
+            time.sleep(0.002)  # Into the start of its event loop.
             server.terminate()
             assert server.wait(60) == 0
         finally:
