@@ -1,7 +1,5 @@
 """The entry point: every command, and one place where errors become a line and an exit code."""
 
-import atexit
-import gc
 import logging
 import sys
 
@@ -24,9 +22,6 @@ app.add_typer(models.app, name="models")
 
 def main() -> None:
     logging.basicConfig(format="%(message)s")
-    # Collecting garbage among the imports, and again at exit, is a sixth of a short command.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     try:
         app()
     except Exception as error:

@@ -1,10 +1,8 @@
 """The long-running processes, from start to a clean stop."""
 
-import ctypes
 import logging
 import math
 import os
-import platform
 import signal
 import socket
 from collections.abc import Callable, Iterator
@@ -18,7 +16,6 @@ from tecast_service.pipeline.scheduler import Scheduler
 from tecast_service.pipeline.worker import Worker
 from tecast_service.settings import Settings
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 log = logging.getLogger(__name__)
 
 
@@ -27,7 +24,7 @@ def run_server(settings: Settings, catalogue: Catalogue, *, with_scheduler: bool
 
     from tecast_service.api.app import create_app
 
-    _prepare(settings)
+    configure_logs(settings.log_format)
     config = uvicorn.Config(
         create_app(settings, catalogue),
         log_config=None,
@@ -47,19 +44,9 @@ def run_server(settings: Settings, catalogue: Catalogue, *, with_scheduler: bool
 
 
 def run_worker(settings: Settings, catalogue: Catalogue) -> None:
-    _prepare(settings)
+    configure_logs(settings.log_format)
     with _until_signalled(catalogue.clock.stop), _scheduling(settings, catalogue):
         catalogue.clock.sleep(math.inf)
-
-
-def _prepare(settings: Settings) -> None:
-    configure_logs(settings.log_format)
-    if platform.libc_ver()[0] == "glibc":
-        # With a heap for each thread, each would keep the memory of the largest answer it built.
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_ARENA_MAX, 1)
-        mallopt(_M_TRIM_THRESHOLD, 4 * 2**20)
-        mallopt(_M_MMAP_THRESHOLD, 2**19)  # Large buffers go straight back.
 
 
 @contextmanager
