@@ -6,16 +6,15 @@ from datetime import date
 import numpy as np
 import pytest
 import xarray as xr
-from typer.main import get_command
 from typer.testing import CliRunner
 
 import tecast
 from support.files import LOGIN_PAGE, plain_file, write_days
 from support.processes import TECAST, free_port, running, tecast_command, wait_for_ok
 from tecast.maps.products import Product
-from tecast_service.cli.main import app
+from tecast_service.cli.main import COMMANDS, app
 
-COMMANDS = [[name] for name in get_command(app).commands] + [
+EVERY_COMMAND = [[name] for name in COMMANDS] + [
     ["models", name] for name in ("list", "promote", "rollback")
 ]
 
@@ -25,7 +24,7 @@ def files(tmp_path):
     return write_days(tmp_path / "maps", date(2026, 3, 17), date(2026, 3, 19))
 
 
-@pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
+@pytest.mark.parametrize("command", EVERY_COMMAND, ids=" ".join)
 def test_every_command_has_help_with_an_example(command):
     assert (
         f"tecast {command[0]}"
@@ -39,7 +38,7 @@ def test_help_and_serving_import_nothing_heavy():
     script = """
 import sys, tecast_service.cli.main
 assert "numpy" not in sys.modules
-import tecast_service.api.app, tecast_service.cli.processes
+import tecast_service.cli.serve, tecast_service.cli.forecast
 print(sorted({"torch", "matplotlib"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

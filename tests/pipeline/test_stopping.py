@@ -19,12 +19,13 @@ each_process = pytest.mark.parametrize(
 )
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's /proc")
 BEHIND_A_MIGRATION = """
-from tecast_service.cli.options import open_catalogue
-from tecast_service.cli.processes import run_worker
+from tecast_service.cli.catalogue import open_catalogue
+from tecast_service.cli.processes import scheduling, until_signalled
 
-settings, catalogue = open_catalogue(archive=["."])
-with catalogue.lock("migration"):
-    run_worker(settings, catalogue)
+with open_catalogue(archive=["."]) as (settings, catalogue), catalogue.lock("migration"):
+    with until_signalled(catalogue.clock.stop), scheduling(settings, catalogue):
+        catalogue.clock.sleep(600)
+print("stopped")
 """
 
 
@@ -33,6 +34,7 @@ def catches_sigterm(process):
     return int(status.split("SigCgt:")[1].split()[0], 16) >> (signal.SIGTERM - 1) & 1
 
 
+@pytest.mark.slow
 @on_linux
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 @each_process
@@ -68,6 +70,7 @@ def test_sigterm_stops_a_worker_that_waits_for_a_migration(tmp_path):
     assert "stopped" in log.read_text() and "Traceback" not in log.read_text()
 
 
+@pytest.mark.slow
 @each_process
 def test_sigterm_stops_it_in_the_middle_of_a_stalled_download(command, hosts, tmp_path):
     hosts.fault = lambda host, path: Reply(200, stall=200) if "GIM" in path else Reply(404)

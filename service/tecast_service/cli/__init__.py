@@ -1,1 +1,1 @@
-"""The `tecast` command. Each command imports what it needs, so that all of them start fast."""
+"""The `tecast` command: a module for each command or small group, imported when it is run."""

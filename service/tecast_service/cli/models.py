@@ -5,9 +5,14 @@ from typing import Annotated
 
 import typer
 
-from tecast_service.cli.options import DataDir, Device, open_catalogue
+from tecast.forecasting.model import load_model
+from tecast_service.catalogue import models
+from tecast_service.cli.catalogue import open_catalogue
+from tecast_service.cli.options import DataDir, Device
+from tecast_service.pipeline import deployment
 
 app = typer.Typer(
+    name="models",
     help="List, promote and roll back models. A running service follows without a restart.",
     epilog="Example: tecast models promote candidate.onnx",
     no_args_is_help=True,
@@ -17,17 +22,14 @@ app = typer.Typer(
 @app.command("list", epilog="Example: tecast models list")
 def list_models(data_dir: DataDir = None) -> None:
     """Show the catalogue's models. A star marks the one in service."""
-    from tecast_service.catalogue import models
-    from tecast_service.pipeline.deployment import adopt_shipped
-
-    _, catalogue = open_catalogue(data_dir=data_dir, must_exist=True)
-    adopt_shipped(catalogue)
-    with catalogue.read() as session:
-        serving = models.model_in_service(session)
-        for model in models.all_models(session):
-            star = "*" if model is serving else " "
-            origin = f"{'shipped' if model.shipped else 'promoted'} {model.added_at:%F}"
-            typer.echo(f"{star} {model.id}  {model.card['name']}  {origin}")
+    with open_catalogue(data_dir=data_dir, must_exist=True) as (_, catalogue):
+        deployment.adopt_shipped(catalogue)
+        with catalogue.read() as session:
+            serving, known = models.model_in_service(session), models.all_models(session)
+    for model in known:
+        star = "*" if model is serving else " "
+        origin = f"{'shipped' if model.shipped else 'promoted'} {model.added_at:%F}"
+        typer.echo(f"{star} {model.id}  {model.card['name']}  {origin}")
 
 
 @app.command(epilog="Example: tecast models promote candidate.onnx")
@@ -37,20 +39,14 @@ def promote(
     device: Device = None,
 ) -> None:
     """Put a model in service, if it beats the present one on days that neither was trained on."""
-    from tecast.forecasting.model import load_model
-    from tecast_service.pipeline import deployment
-
     candidate = load_model(file, device)
-    settings, catalogue = open_catalogue(data_dir=data_dir, device=device, must_exist=True)
-    trial = deployment.promote(catalogue, candidate, settings.device)
+    with open_catalogue(data_dir=data_dir, device=device, must_exist=True) as (settings, catalogue):
+        trial = deployment.promote(catalogue, candidate, settings.device)
     typer.echo(f"{candidate.label} is in service: {trial}")
 
 
 @app.command(epilog="Example: tecast models rollback")
 def rollback(data_dir: DataDir = None) -> None:
     """Put the model before this one back in service."""
-    from tecast_service.pipeline.deployment import roll_back
-
-    typer.echo(
-        f"{roll_back(open_catalogue(data_dir=data_dir, must_exist=True)[1])} is in service again"
-    )
+    with open_catalogue(data_dir=data_dir, must_exist=True) as (_, catalogue):
+        typer.echo(f"{deployment.roll_back(catalogue)} is in service again")

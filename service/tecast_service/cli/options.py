@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from tecast.errors import InputError
+from tecast.times import as_time, day_of
+
 if TYPE_CHECKING:
     from tecast_service.catalogue.database import Catalogue
     from tecast_service.settings import Settings
@@ -44,9 +47,6 @@ LeadDay = Annotated[
 
 
 def parse_day(text: str) -> date:
-    from tecast.errors import InputError
-    from tecast.times import as_time, day_of
-
     try:
         return day_of(as_time(text))
     except InputError:

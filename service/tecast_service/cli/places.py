@@ -1,17 +1,22 @@
 """point and delay: from the catalogue's forecasts, or from one file."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from tecast_service.cli.options import DataDir, LeadDay, open_catalogue
-
-if TYPE_CHECKING:
-    from tecast_service.queries.places import Places
+from tecast import read_ionex
+from tecast.forecasting.document import format_json
+from tecast.times import as_time
+from tecast_service.cli.catalogue import open_catalogue
+from tecast_service.cli.options import DataDir, LeadDay
+from tecast_service.queries.csv_tables import delay_csv, point_csv
+from tecast_service.queries.forecasts import Forecasts
+from tecast_service.queries.places import Places
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -41,11 +46,9 @@ def point(
     as_json: AsJson = False,
 ) -> None:
     """Print vertical TEC and its standard deviation at one place."""
-    from tecast.times import as_time
-    from tecast_service.queries.csv_tables import point_csv
-
     first, last = (as_time(text) if text else None for text in (start, end))
-    _show(_places(file, data_dir, lead_day).point(lat, lon, first, last, step), as_json, point_csv)
+    with _places(file, data_dir, lead_day) as places:
+        _show(places.point(lat, lon, first, last, step), as_json, point_csv)
 
 
 @app.command(
@@ -69,33 +72,27 @@ def delay(
     as_json: AsJson = False,
 ) -> None:
     """Print slant TEC and delay along one line of sight."""
-    from tecast_service.queries.csv_tables import delay_csv
-
     ray: dict[str, Any] = {"lat": lat, "lon": lon, "azimuth": azimuth, "elevation": elevation}
     ray |= {
         "time": time or datetime.now(UTC).isoformat(),
         "frequency": frequency,
         "mapping": mapping.lower(),
     }
-    _show(_places(file, data_dir, lead_day).delay(**ray), as_json, delay_csv)
+    with _places(file, data_dir, lead_day) as places:
+        _show(places.delay(**ray), as_json, delay_csv)
 
 
-def _places(file: Path | None, data_dir: Path | None, lead_day: int | None) -> "Places":
-    from tecast_service.queries.places import Places
-
+@contextmanager
+def _places(file: Path | None, data_dir: Path | None, lead_day: int | None) -> Iterator[Places]:
     if file:
-        from tecast import read_ionex
-
         maps = read_ionex(file)
-        return Places(lambda _: maps, datetime.now(UTC).date())
-    from tecast_service.queries.forecasts import Forecasts
-
-    return Forecasts(open_catalogue(data_dir=data_dir, must_exist=True)[1]).places(lead_day)
+        yield Places(lambda _: maps, datetime.now(UTC).date())
+    else:
+        with open_catalogue(data_dir=data_dir, must_exist=True) as (_, catalogue):
+            yield Forecasts(catalogue).places(lead_day)
 
 
 def _show(answer: dict[str, Any], as_json: bool, as_csv: Callable[[dict[str, Any]], bytes]) -> None:
-    from tecast.forecasting.document import format_json
-
     for flag in ("stale", "degraded", "simulated"):
         if answer[flag]:
             log.warning("warning: these maps are %s", flag)

@@ -1,16 +1,28 @@
-"""forecast and evaluate: files in, no database."""
+"""forecast: files in, one file out, and no database."""
 
 import logging
-from datetime import UTC, date, datetime
+import re
+from datetime import UTC, date, datetime, timedelta
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+import xarray as xr
 
+import tecast
+from tecast.errors import InputError
+from tecast.files import write_whole
+from tecast.forecasting.document import forecast_document, format_json
+from tecast.forecasting.model import load_model
+from tecast.forecasting.run import lead_day_of
+from tecast.maps.dataset import axis, first_day, without_closing_map
+from tecast.maps.folders import Folder
+from tecast.maps.ionex.writer import write_ionex
+from tecast.maps.netcdf import format_netcdf
+from tecast.maps.products import TECAST_NAME, day_in_name
+from tecast.verification.cases import inputs_for
 from tecast_service.cli.options import Device, IndexFile, LeadDay, ModelFile, parse_day
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -39,11 +51,6 @@ def forecast(
     device: Device = None,
 ) -> None:
     """Make one forecast from IONEX files."""
-    import tecast
-    from tecast.errors import InputError
-    from tecast.forecasting.model import load_model
-    from tecast.forecasting.run import lead_day_of
-
     if any(
         out.resolve() == given.resolve()
         for given in [*files, *filter(None, [indices, model])]
@@ -65,30 +72,14 @@ def forecast(
     typer.echo(_write(lead_day_of(run, lead_day or 1), out))
 
 
-def _inputs_in(root: Path, day: date | None) -> list["xr.Dataset"]:
-    from datetime import timedelta
-
-    from tecast.errors import InputError
-    from tecast.maps.folders import Folder
-    from tecast.verification.cases import inputs_for
-
+def _inputs_in(root: Path, day: date | None) -> list[xr.Dataset]:
     folder = Folder(root)
     if not folder.observed_days:
         raise InputError(f"{root}: holds no observed IONEX maps")
     return inputs_for(day or max(folder.observed_days) + timedelta(1), folder.read)
 
 
-def _write(maps: "xr.Dataset", out: Path) -> Path:
-    import re
-
-    from tecast.errors import InputError
-    from tecast.files import write_whole
-    from tecast.forecasting.document import forecast_document, format_json
-    from tecast.maps.dataset import axis, first_day, without_closing_map
-    from tecast.maps.ionex.writer import write_ionex
-    from tecast.maps.netcdf import format_netcdf
-    from tecast.maps.products import TECAST_NAME, day_in_name
-
+def _write(maps: xr.Dataset, out: Path) -> Path:
     day = first_day(maps)
     out = out / TECAST_NAME.short(day) if out.is_dir() else out
     match out.suffix.lower():
@@ -100,9 +91,8 @@ def _write(maps: "xr.Dataset", out: Path) -> Path:
                 format_json(forecast_document(without_closing_map(maps), datetime.now(UTC).date())),
             )
         case ".png":
-            from tecast.maps.picture import format_png
-
-            write_whole(out, format_png(maps, axis(maps, "time")[6]))
+            picture = import_module("tecast.maps.picture")  # Matplotlib is slow to load.
+            write_whole(out, picture.format_png(maps, axis(maps, "time")[6]))
         case _ if not re.search(r"(^[^.]*|\.(\w\wi|inx|ionex|txt)(\.gz|\.z)?)$", out.name, re.I):
             raise InputError(f"{out}: its suffix names no format; use {_OUT_HELP}")
         case _ if day_in_name(out.name) not in (None, day):
@@ -113,35 +103,3 @@ def _write(maps: "xr.Dataset", out: Path) -> Path:
         case _:
             write_ionex(maps, out)
     return out
-
-
-@app.command(epilog="Example: tecast evaluate ./maps --indices SW-All.csv")
-def evaluate(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="IONEX files, flat or as a tree.")],
-    indices: IndexFile = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")] = False,
-    start: Annotated[
-        date | None, typer.Option(parser=parse_day, metavar="YYYY-MM-DD", help="The first run.")
-    ] = None,
-    end: Annotated[
-        date | None, typer.Option(parser=parse_day, metavar="YYYY-MM-DD", help="The last run.")
-    ] = None,
-    model: ModelFile = None,
-    device: Device = None,
-) -> None:
-    """Score the model and the baselines on every day in a folder."""
-    from tqdm import tqdm
-
-    from tecast.drivers.index_files import read_indices
-    from tecast.forecasting.model import load_model
-    from tecast.maps.folders import Folder
-    from tecast.verification import evaluation, report
-    from tecast.verification.cases import find_cases
-
-    listing = Folder(folder)
-    days = [day for day in listing.by_day if (start or day) <= day <= (end or day)]
-    cases = tqdm(find_cases(days, listing.read), unit=" runs", leave=False, disable=None)
-    result = evaluation.evaluate(
-        load_model(model, device), cases, read_indices(indices) if indices else None
-    )
-    typer.echo(result.model_dump_json(indent=2) if as_json else report.evaluation_text(result))
