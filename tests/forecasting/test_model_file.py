@@ -67,8 +67,9 @@ def test_a_damaged_file_is_refused(content):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "has format 2"),
-        ({"layout": {"cadence_hours": 1}}, "is for other maps"),
+        ({"format_version": 3}, "has format 3"),
+        ({"layout": {"lat": (85, -85, -5)}}, "is for other maps than tecast"),
+        ({"layout": {"output_maps": 13}}, "is for other maps than its card says"),
         ({"days": 3}, "no valid"),
     ],
 )

@@ -5,20 +5,10 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from tecast.forecasting.inputs import INPUT_MAPS, OUTPUT_MAPS
+from tecast.forecasting.layout import Layout
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # It added older maps, Kp into the forecast, and any number of lead days.
 Period = tuple[date, date]
-
-
-class Layout(BaseModel):
-    """The maps that a model reads and writes. The defaults are what this version needs."""
-
-    lat: tuple[float, float, float] = (87.5, -87.5, -2.5)
-    lon: tuple[float, float, float] = (-180, 175, 5)
-    cadence_hours: int = 2
-    input_maps: int = INPUT_MAPS
-    output_maps: int = OUTPUT_MAPS
 
 
 class SeenDays(BaseModel):

@@ -11,10 +11,10 @@ import numpy as np
 
 from tecast.errors import ModelError
 from tecast.files import read_capped
-from tecast.forecasting.card import FORMAT_VERSION, Layout, ModelCard
+from tecast.forecasting.card import FORMAT_VERSION, ModelCard
 from tecast.forecasting.inputs import NetworkInputs, no_indices
 from tecast.forecasting.runtime import open_session
-from tecast.maps.dataset import Floats
+from tecast.maps.dataset import LAT, LON, Floats, distinct_nodes
 
 SHIPPED_MODEL = Path(__file__).with_name("shipped.onnx")
 CARD_KEY = "tecast"
@@ -27,7 +27,7 @@ _SEAL_BYTES = len(_SEAL_PREFIX) + 64
 
 
 class Prediction(NamedTuple):
-    """Each is (25, 71, 72), in TECU."""
+    """Each is (time, lat, lon) in TECU, at the layout's output times and distinct nodes."""
 
     vtec: Floats
     rms: Floats
@@ -43,16 +43,30 @@ class Model:
         self.card = _card(self.metadata(), source)
         self.provider: str = self._session.get_providers()[0]
         self._inputs = [given.name for given in self._session.get_inputs()]
-        if {output.name for output in self._session.get_outputs()} != set(Prediction._fields):
-            raise ModelError(f"{source}: does not give {', '.join(Prediction._fields)}")
+        self._require_card_to_fit()
+
+    def _require_card_to_fit(self) -> None:
+        layout = self.card.layout
+        older_maps = layout.history_days * layout.maps_per_day - layout.input_maps
+        stated = {"maps": layout.input_maps, "older_maps": older_maps}
+        stated |= {"kp": len(no_indices(layout)["kp"])}
+        stated |= dict.fromkeys(Prediction._fields, layout.output_maps)
+        arrays = [*self._session.get_inputs(), *self._session.get_outputs()]
+        lengths = {array.name: array.shape[1:2] for array in arrays}
+        if wrong := [name for name in stated if lengths.get(name, [0]) != [stated[name]]]:
+            raise ModelError(
+                f"{self._source}: is for other maps than its card says: see its {', '.join(wrong)}"
+            )
 
     @cached_property
     def _session(self) -> Any:
         return open_session(self.content, self._source, self._device)
 
-    def rest(self) -> None:
+    def unload(self) -> None:
         """Give back the runtime's memory until the next prediction."""
         vars(self).pop("_session", None)
+
+    rest = unload
 
     @property
     def label(self) -> str:
@@ -64,7 +78,7 @@ class Model:
 
     def predict(self, inputs: NetworkInputs) -> Prediction:
         if not self.card.uses_indices:
-            inputs = inputs | no_indices()
+            inputs = inputs | no_indices(self.card.layout)
         batch = {name: inputs[name][np.newaxis] for name in self._inputs}
         return Prediction(*(output[0] for output in self._session.run(Prediction._fields, batch)))
 
@@ -97,11 +111,14 @@ def _card(metadata: dict[str, str], source: str) -> ModelCard:
     try:
         fields = json.loads(metadata[CARD_KEY])
         version = fields["format_version"]
-        card = ModelCard.model_validate(fields) if version == FORMAT_VERSION else None
+        card = ModelCard.model_validate(fields) if 1 <= version <= FORMAT_VERSION else None
     except (KeyError, TypeError, ValueError):
         raise ModelError(f"{source}: has no valid tecast model card") from None
     if not card:
-        raise ModelError(f"{source}: has format {version}, but this tecast reads {FORMAT_VERSION}")
-    if card.layout != Layout():
-        raise ModelError(f"{source}: is for other maps ({card.layout}) than tecast's ({Layout()})")
+        raise ModelError(
+            f"{source}: has format {version}, but this tecast reads 1 to {FORMAT_VERSION}"
+        )
+    if not all(map(np.array_equal, card.layout.nodes(), (LAT, distinct_nodes(LON)))):
+        grid = f"latitudes {card.layout.lat} and longitudes {card.layout.lon}"
+        raise ModelError(f"{source}: is for other maps than tecast's, with {grid}")
     return card

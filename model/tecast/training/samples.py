@@ -12,8 +12,9 @@ from tecast.forecasting.inputs import (
     index_inputs,
     map_inputs,
     network_inputs,
-    sun_inputs,
+    sun_position,
 )
+from tecast.forecasting.layout import Layout
 from tecast.maps.dataset import Floats
 from tecast.times import DAY, HOUR, MAPS_PER_DAY, Times
 from tecast.training.corpus import Windows
@@ -66,18 +67,26 @@ class EpochSamples(Dataset[Sample]):
         window = _draw(_odds(windows, self.data.indices, sampling), random)
         indices = self.data.indices if random.random() >= sampling.without_indices else None
         start = windows.starts[window]
-        maps, drivers = windows.maps(window), index_inputs(start, indices)
+        maps, drivers = windows.maps(window), index_inputs(start, indices, Layout(), start)
         if random.random() < (sampling.pretraining_blends if pretrain else sampling.real_blends):
             real, other = self.data.training, self._at_the_hour_of(start, random)
             weight = random.uniform(*_OWN_WEIGHT)
             maps = _blend_maps(maps, real.maps(other), weight)
-            drivers = _blend_drivers(drivers, index_inputs(real.starts[other], indices), weight)
+            drivers = _blend_drivers(
+                drivers,
+                index_inputs(real.starts[other], indices, Layout(), real.starts[other]),
+                weight,
+            )
         low, high = sampling.pretraining_scale if pretrain else sampling.real_scale
         maps = maps * (low * (high / low) ** random.random())
         if random.random() < sampling.with_gaps:
             maps[_gap(random)] = np.nan
-        sun = sun_inputs(start + round(random.normal(0, sampling.season_jitter)) * DAY)
-        return map_inputs(maps[:INPUT_MAPS]) | sun | drivers, maps[INPUT_MAPS:]
+        sun = {
+            "sun": sun_position(
+                start + round(random.normal(0, sampling.season_jitter)) * DAY
+            ).astype(np.float32)
+        }
+        return map_inputs(maps[:INPUT_MAPS], Layout()) | sun | drivers, maps[INPUT_MAPS:]
 
     def _at_the_hour_of(self, start: np.datetime64, random: np.random.Generator) -> int:
         """A real window that has the sun in the same place, or as nearly as any has."""
