@@ -16,8 +16,8 @@ from tecast_service.archives.base import (
     AbsentError,
     LoginError,
     Offer,
-    PassingError,
     SourceError,
+    TransientError,
     UnavailableError,
 )
 from tecast_service.archives.choice import choose_archives, choose_index_feeds
@@ -138,16 +138,16 @@ def test_each_product_is_found_under_the_name_of_its_time(
     [
         (Reply(404), AbsentError, 1),
         (Reply(400), SourceError, 1),
-        (Reply(500), PassingError, 3),
-        (Reply(200, b"half", missing_bytes=99), PassingError, 3),
-        (Reply(200, stall=3), PassingError, 3),
+        (Reply(500), TransientError, 3),
+        (Reply(200, b"half", missing_bytes=99), TransientError, 3),
+        (Reply(200, stall=3), TransientError, 3),
         (Reply(429, headers=(("Retry-After", "3600"),)), UnavailableError, 1),
         (Reply(200, b"x", missing_bytes=downloader.MAX_BYTES), SourceError, 1),
         (redirect("/again"), SourceError, 11),
     ],
     ids=["404", "400", "500", "cut off", "stalled", "long wait", "huge", "loop"],
 )
-def test_only_passing_faults_are_retried_and_only_so_often(archives, hosts, reply, error, tries):
+def test_only_transient_faults_are_retried_and_only_so_often(archives, hosts, reply, error, tries):
     hosts.fault = lambda host, path: reply
     with pytest.raises(error):
         archives(timeout_seconds=1)[0].fetch(RAPID, None)

@@ -33,11 +33,11 @@ class SourceError(TecastError):
     """The source gave no answer to rely on."""
 
 
-class PassingError(SourceError):
+class TransientError(SourceError):
     """Worth trying again in a moment."""
 
 
-class UnavailableError(PassingError):
+class UnavailableError(TransientError):
     """The whole source is out, not just this file."""
 
     def __init__(self, message: str, retry_after: timedelta | None = None) -> None:

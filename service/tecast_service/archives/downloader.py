@@ -1,4 +1,4 @@
-"""One careful GET: redirects by hand, logins, limits, and retries for passing faults."""
+"""One careful GET: redirects by hand, logins, limits, and retries for transient faults."""
 
 import json
 import logging
@@ -16,8 +16,8 @@ from tecast_service.archives.base import (
     AbsentError,
     Download,
     LoginError,
-    PassingError,
     SourceError,
+    TransientError,
     UnavailableError,
 )
 from tecast_service.archives.credentials import Credentials, public
@@ -88,9 +88,9 @@ class Downloader:
                 f"cannot connect to {url.host} ({error or 'timed out'})"
             ) from None
         except httpx.TimeoutException:
-            raise PassingError(f"{public(url)}: stalled for {self._timeout:g} s") from None
+            raise TransientError(f"{public(url)}: stalled for {self._timeout:g} s") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise PassingError(f"{public(url)}: broke off ({type(error).__name__})") from None
+            raise TransientError(f"{public(url)}: broke off ({type(error).__name__})") from None
         if self._credentials and name and content.lstrip()[:1] == b"<":
             raise LoginError(f"{response.url.host} sent a login page: {self._credentials.advice}")
         self._logged_in = True
@@ -134,7 +134,7 @@ class Downloader:
         wait = self._retry_after(response.headers.get("Retry-After", ""))
         if status == 429 or (status == 503 and wait):
             raise UnavailableError(answer, wait)
-        raise PassingError(answer) if status >= 500 or status == 408 else SourceError(answer)
+        raise TransientError(answer) if status >= 500 or status == 408 else SourceError(answer)
 
     def _body(self, response: httpx.Response) -> bytes:
         deadline = time.monotonic() + TIMEOUTS_PER_DOWNLOAD * self._timeout
@@ -166,7 +166,7 @@ def _asked_wait(error: BaseException | None) -> timedelta:
 
 
 def _worth_retrying(error: BaseException) -> bool:
-    return isinstance(error, PassingError) and _asked_wait(error) <= LONGEST_WAIT
+    return isinstance(error, TransientError) and _asked_wait(error) <= LONGEST_WAIT
 
 
 def _pause(attempt: tenacity.RetryCallState) -> float:

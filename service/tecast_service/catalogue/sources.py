@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from tecast_service.catalogue.tables import Attempt, Source
 
 
-class Outcome(StrEnum):
+class AttemptResult(StrEnum):
     STORED = "stored"
     ABSENT = "absent"
     REJECTED = "rejected"  # It came, and was not a whole file of the product and day.
@@ -26,8 +26,8 @@ def attempts_between(session: Session, first: date, last: date) -> list[Attempt]
     return list(session.scalars(select(Attempt).where(Attempt.day.between(first, last))))
 
 
-def recent_problems(session: Session, limit: int) -> list[Attempt]:
-    bad = select(Attempt).where(Attempt.outcome.in_([Outcome.REJECTED, Outcome.FAILED]))
+def failed_attempts(session: Session, limit: int) -> list[Attempt]:
+    bad = select(Attempt).where(Attempt.outcome.in_([AttemptResult.REJECTED, AttemptResult.FAILED]))
     newest_first = bad.order_by(Attempt.day.desc(), Attempt.key, Attempt.archive)
     return list(session.scalars(newest_first.limit(limit)))
 
@@ -41,3 +41,6 @@ def no_network(sources: list[Source]) -> str | None:
             "run `make run ARCHIVE=<folder of IONEX files>`, or `make demo` for simulated maps."
         )
     return None
+
+
+Outcome, recent_problems = AttemptResult, failed_attempts

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from tecast_service.catalogue import models, runs, state
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.files import newest_observed_day
-from tecast_service.catalogue.sources import no_network, recent_problems, sources_in_use
+from tecast_service.catalogue.sources import failed_attempts, no_network, sources_in_use
 from tecast_service.catalogue.tables import Refusal, Source
 from tecast_service.clock import start_of
 from tecast_service.queries.forecasts import Choice, choose, waiting_for
@@ -44,7 +44,7 @@ class ForecastStatus(BaseModel):
     has_indices: bool
 
 
-class Problem(BaseModel):
+class DayReason(BaseModel):
     day: date
     source: str | None = None
     reason: str
@@ -66,8 +66,8 @@ class Status(BaseModel):
     )
     last_tick_at: datetime | None
     sources: list[SourceStatus]
-    bad_files: list[Problem] = Field(description="The newest that could not be taken in.")
-    days_without_run: list[Problem]
+    bad_files: list[DayReason] = Field(description="The newest that could not be taken in.")
+    days_without_run: list[DayReason]
 
 
 def status(catalogue: Catalogue, tick_seconds: float) -> Status:
@@ -96,11 +96,11 @@ def status(catalogue: Catalogue, tick_seconds: float) -> Status:
                 for source in sources
             ],
             days_without_run=[
-                Problem(day=refusal.day, reason=refusal.reason) for refusal in refusals
+                DayReason(day=refusal.day, reason=refusal.reason) for refusal in refusals
             ],
             bad_files=[
-                Problem(day=attempt.day, source=attempt.archive, reason=attempt.reason or "")
-                for attempt in recent_problems(session, _LISTED)
+                DayReason(day=attempt.day, source=attempt.archive, reason=attempt.reason or "")
+                for attempt in failed_attempts(session, _LISTED)
             ],
         )
 
