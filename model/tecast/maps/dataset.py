@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import xarray as xr
@@ -10,9 +10,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from tecast.errors import InputError
 from tecast.maps.products import OBSERVED
+from tecast.maps.units import in_unit
 from tecast.times import DAY, day_of, midnight
 
 Floats = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+_T = TypeVar("_T", bound=np.generic)
 
 DIMS = ("time", "lat", "lon")
 LAT = np.linspace(87.5, -87.5, 71)
@@ -44,16 +47,24 @@ def make_maps(
 
 
 def field(maps: xr.Dataset, name: str = "vtec") -> Floats:
-    """One variable as a (time, lat, lon) array, however the dataset orders its dimensions."""
+    """One variable as a (time, lat, lon) array in TECU, whatever the order of its dimensions."""
     variable = maps.variables.get(name)
     if variable is None or set(variable.dims) != set(DIMS):
         raise InputError(f"{source_of(maps)}: has no variable {name}(time, lat, lon)")
-    return np.asarray(variable.values if variable.dims == DIMS else variable.transpose(*DIMS))
+    if variable.dims != DIMS:
+        variable = variable.transpose(*DIMS)
+    if variable.attrs.get("units") == "TECU":
+        return variable.values
+    return np.asarray(in_unit(f"{source_of(maps)}: {name}", variable, "TECU"))
 
 
 def axis(maps: xr.Dataset, name: str) -> NDArray[Any]:
     # Many times quicker than `maps[name].values`, which builds a DataArray first.
-    return np.asarray(maps.variables[name].values)
+    if (variable := maps.variables.get(name)) is None:
+        raise InputError(f"{source_of(maps)}: has no coordinate {name}")
+    if name in ("lat", "lon") and variable.attrs:
+        return np.asarray(in_unit(f"{source_of(maps)}: {name}", variable, "degrees"))
+    return variable.values
 
 
 def first_day(maps: xr.Dataset) -> date:
@@ -89,6 +100,29 @@ def without_closing_map(maps: xr.Dataset) -> xr.Dataset:
     return maps.isel(time=slice(-1)) if closes else maps
 
 
+def on_standard_grid(maps: xr.Dataset) -> xr.Dataset:
+    """The same maps on `LAT` and `LON`, from axes in any order and longitudes from 0 or -180."""
+    field(maps)
+    lat, lon = axis(maps, "lat"), axis(maps, "lon")
+    if np.array_equal(lat, LAT) and np.array_equal(lon, LON):
+        return maps
+    rows = np.abs(lat - LAT[:, None]) < 1e-3
+    columns = np.abs((lon - LON[:, None] + 180) % 360 - 180) < 1e-3
+    if not (rows.any(axis=1).all() and columns.any(axis=1).all()):
+        raise InputError(
+            f"{source_of(maps)}: its grid is {len(lat)} x {len(lon)} (latitude {_span(lat)}, "
+            f"longitude {_span(lon)}), but tecast needs 71 x 73 (latitude {_span(LAT)}, "
+            f"longitude {_span(LON)})"
+        )
+    chosen = maps.isel(lat=rows.argmax(axis=1), lon=columns.argmax(axis=1))
+    return chosen.assign_coords(lat=LAT, lon=LON)
+
+
+def _span(nodes: Floats) -> str:
+    step = f" by {nodes[1] - nodes[0]:g}" if len(nodes) > 1 else ""
+    return f"{nodes[0]:g} to {nodes[-1]:g}{step}" if len(nodes) else "empty"
+
+
 def require_standard_grid(maps: xr.Dataset) -> None:
     field(maps)
     lat, lon = axis(maps, "lat"), axis(maps, "lon")
@@ -105,11 +139,11 @@ def require_plausible(maps: xr.Dataset) -> None:
         raise InputError(f"{source_of(maps)}: has TEC outside {low:g} to {high:g} TECU")
 
 
-def distinct_nodes(values: Floats) -> Floats:
+def distinct_nodes(values: NDArray[_T]) -> NDArray[_T]:
     """Drop the column at +180°, which repeats the one at -180°."""
     return values[..., :-1]
 
 
-def close_date_line(values: Floats) -> Floats:
+def close_date_line(values: NDArray[_T]) -> NDArray[_T]:
     """Put the column at +180° back."""
     return np.concatenate([values, values[..., :1]], axis=-1)

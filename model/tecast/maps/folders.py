@@ -13,13 +13,11 @@ import xarray as xr
 from tecast.errors import InputError, IonexError, NotIonexError
 from tecast.maps.dataset import (
     first_day,
-    is_prediction,
-    require_plausible,
-    require_standard_grid,
+    on_standard_grid,
     source_of,
 )
 from tecast.maps.ionex.reader import read_ionex
-from tecast.maps.products import day_in_name, named_as_prediction
+from tecast.maps.products import OBSERVED, Product, day_in_name, product_in_name
 
 log = logging.getLogger(__name__)
 
@@ -33,21 +31,19 @@ class Folder:
         self.by_day: dict[date, list[Path]] = defaultdict(list)
         self.observed_days: set[date] = set()
         for path in _walk(root):
-            if found := _day_and_kind(path):
-                day, predicted = found
+            if found := _day_and_product(path):
+                day, product = found
                 self.by_day[day].append(path)
-                if not predicted:
+                if product in OBSERVED:
                     self.observed_days.add(day)
 
     def read(self, day: date) -> Iterator[xr.Dataset]:
-        """The day's good files. A bad one is logged, and stops nothing."""
+        """The day's files, before quality control. An unreadable one is logged and skipped."""
         for path in self.by_day.get(day, []):
             try:
                 maps = read_ionex(path)
                 require_day(maps, day)
-                require_standard_grid(maps)
-                require_plausible(maps)
-                yield maps
+                yield on_standard_grid(maps)
             except (IonexError, InputError) as error:
                 log.warning("skipped %s", error)
 
@@ -68,9 +64,10 @@ def _walk(root: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 
 
-def _day_and_kind(path: Path) -> tuple[date, bool] | None:
-    if day := day_in_name(path.name):
-        return day, named_as_prediction(path.name)
+def _day_and_product(path: Path) -> tuple[date, Product] | None:
+    day, product = day_in_name(path.name), product_in_name(path.name)
+    if day and product != Product.UNKNOWN:
+        return day, product
     # Downloads in progress would be taken in half written, or vanish.
     if path.suffix in (".part", ".tmp", ".crdownload") or not path.is_file():
         return None
@@ -87,7 +84,7 @@ def stamp(path: Path) -> str:
 
 
 @lru_cache(maxsize=65536)
-def _look_inside(path: Path, stamp: str) -> tuple[date, bool] | None:
+def _look_inside(path: Path, stamp: str) -> tuple[date, Product] | None:
     try:
         maps = read_ionex(path)
     except NotIonexError:
@@ -95,4 +92,4 @@ def _look_inside(path: Path, stamp: str) -> tuple[date, bool] | None:
     except IonexError as error:
         log.warning("skipped %s", error)
         return None
-    return first_day(maps), is_prediction(maps)
+    return first_day(maps), Product(maps.attrs["product"])

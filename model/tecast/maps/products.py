@@ -1,4 +1,4 @@
-"""Who made a file and what kind of maps it holds, and the names that archives give it."""
+"""The kinds of maps, and the names that archives give them."""
 
 import re
 from dataclasses import dataclass
@@ -17,26 +17,28 @@ class Product(StrEnum):
     C1PG = "c1pg"
     C2PG = "c2pg"
     PREDICTED = "predicted"  # Any other forecast, tecast's own included.
-    BROADCAST = "broadcast"  # The model in the GPS navigation message.
+    BROADCAST = "broadcast"  # Any Klobuchar-style model, as in the GPS navigation message.
+    REALTIME = "realtime"  # Observed, but it only feeds updates.
+    UNKNOWN = "unknown"
 
 
-OBSERVED = (Product.FINAL, Product.RAPID)
+OBSERVED = (Product.FINAL, Product.RAPID)  # What may be input and truth.
 
-# Matched against the header's RUN BY field.
-_AGENCIES = {
-    "TECAST": TECAST,
-    "AIUB": CODE,
-    "UWM": "IGS",
-    "JPL": "JPL",
-    "ESA": "ESA",
-    "UPC": "UPC",
-    "NRCAN": "NRCan",
-    "LZSH": "CAS",
+_LONG_NAME = re.compile(
+    r"(?P<code>\w{10})_(?P<year>\d{4})(?P<day>\d{3})\d{4}_\w+\.INX", re.IGNORECASE
+)
+_SHORT_NAME = re.compile(r"(?P<code>\w{4})(?P<day>\d{3})\w\.(?P<year>\d\d)i", re.IGNORECASE)
+_CENTRE = "(cod|igs|jpl|esa|upc|emr|cas|whu|gfz)"
+# By the first four letters of a short name, or the first ten of a long one.
+_NAMED = {
+    Product.C1PG: r"c1pg|cod.{4}p0d",
+    Product.C2PG: r"c2pg|cod.{4}p1d",  # The long names count lead days from 0.
+    Product.PREDICTED: r".\dpg|copg|tcpg|.{7}(prd|p\dd)",
+    Product.BROADCAST: r"gpsg|ckmg",
+    Product.REALTIME: r"irtg|uadg|usrg|urtg|rt..|.{7}(rts|nrt)",
+    Product.RAPID: rf"(co|ig|jp|es|eh|up|uh|uq|em|ca|wh)rg|{_CENTRE}.{{4}}rap",
+    Product.FINAL: rf"{_CENTRE}(g|.{{4}}fin)",
 }
-_LONG_NAME = re.compile(r"\w{7}(?P<kind>\w{3})_(?P<year>\d{4})(?P<day>\d{3})\d{4}_\w+\.INX", re.I)
-_SHORT_NAME = re.compile(r"(?P<kind>\w{4})(?P<day>\d{3})\w\.(?P<year>\d\d)i", re.I)
-_PREDICTED_KIND = re.compile(r"prd|p\dd|\w\dpg|copg")
-_RAPID_KIND = re.compile(r"rap|\w\wrg")
 
 
 @dataclass(frozen=True)
@@ -76,47 +78,12 @@ def day_in_name(name: str) -> date | None:
     return date(year, 1, 1) + timedelta(int(match["day"]) - 1)
 
 
-def named_as_prediction(name: str) -> bool:
-    return bool(_PREDICTED_KIND.fullmatch(_kind(name)))
-
-
-def identify(name: str, run_by: str, prose: str) -> tuple[str, Product]:
-    """Centre and product, from the header, so that a renamed file stays what it is.
-
-    The name only settles what the header leaves open.
-    """
-    prose = prose.upper()
-    if "IGS COMBINED" in prose or "COMBINED IGS" in prose:
-        centre = "IGS"
-    else:
-        known = (centre for key, centre in _AGENCIES.items() if key in run_by.upper())
-        centre = next(known, run_by or "unknown")
-    return centre, _product(centre, prose, _kind(name))
+def product_in_name(name: str) -> Product:
+    """The product that a conventional file name claims."""
+    code = match["code"].lower() if (match := _match(name)) else ""
+    named = (product for product, codes in _NAMED.items() if re.fullmatch(codes, code))
+    return next(named, Product.UNKNOWN)
 
 
 def _match(name: str) -> re.Match[str] | None:
     return _LONG_NAME.match(name) or _SHORT_NAME.match(name)
-
-
-def _kind(name: str) -> str:
-    match = _match(name)
-    return match["kind"].lower() if match else ""
-
-
-def _product(centre: str, prose: str, kind: str) -> Product:
-    if "BROADCAST IONOSPHERE MODEL" in prose:
-        return Product.BROADCAST
-    if centre == CODE and "PREDICTED" in prose:
-        # The long names count lead days from 0, so a "1-day" title under P1D is C2PG.
-        if "2-DAY PREDICTED" in prose or kind == "p1d":
-            return Product.C2PG
-        if re.search("[01]-DAY PREDICTED", prose) or kind in ("p0d", "c1pg"):
-            return Product.C1PG
-        return Product.C2PG if kind == "c2pg" else Product.PREDICTED
-    if re.search("PREDICT(ED|ION)", prose) or _PREDICTED_KIND.fullmatch(kind):
-        return Product.PREDICTED
-    if "RAPID IONOSPHERE" in prose:
-        return Product.RAPID
-    if "CODE'S GLOBAL IONOSPHERE" in prose:
-        return Product.FINAL
-    return Product.RAPID if _RAPID_KIND.fullmatch(kind) else Product.FINAL

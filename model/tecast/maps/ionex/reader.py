@@ -12,9 +12,9 @@ from tecast.files import read_capped
 from tecast.maps.dataset import make_maps
 from tecast.maps.ionex.body import parse_maps
 from tecast.maps.ionex.header import LABEL_COLUMN, SIMULATED_MARK, parse_header
+from tecast.maps.ionex.identity import identify
 from tecast.maps.ionex.packing import MAX_BYTES, unpack
 from tecast.maps.origins import origin_label
-from tecast.maps.products import identify
 
 MAX_HEADER_BYTES = 2**21
 
@@ -53,6 +53,7 @@ def _parse(plain: bytes, name: str) -> xr.Dataset:
         centre=centre,
         product=product.value,
         simulated=int(SIMULATED_MARK in header.prose),
+        middle_day=int("middle day" in " ".join(header.prose.lower().split())),
         height_km=header.height_km,
         radius_km=header.radius_km,
         code_biases="\n".join(header.code_biases),
