@@ -11,7 +11,7 @@ from sqlalchemy import text
 from tecast.maps.dataset import make_maps
 from tecast.times import epochs
 from tecast_service.catalogue.database import Catalogue, CatalogueError
-from tecast_service.catalogue.packing import pack_maps, unpack_maps
+from tecast_service.catalogue.encoding import decode_maps, encode_maps
 from tecast_service.catalogue.tables import Base
 
 
@@ -34,4 +34,4 @@ def test_stored_maps_come_back_exactly(seed, decimals):
     vtec = random.uniform(-50, 999, (2, 71, 73)).round(decimals)
     vtec[random.random(vtec.shape) < 0.3] = np.nan
     maps = make_maps(epochs(np.datetime64(date(1998, 6, 1)), 2), vtec, vtec[::-1])
-    assert unpack_maps(pack_maps(maps, ("vtec", "rms"))).equals(maps)
+    assert decode_maps(encode_maps(maps)).equals(maps)

@@ -19,7 +19,7 @@ from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.tables import Base
 
 FIRST, LAST = date(2026, 3, 1), date(2026, 3, 24)
-VARIES = {"id", "truth_id", "rival_id", "fetched_at", "issued_at"}
+VARIES = {"id", "truth_id", "reference_id", "fetched_at", "issued_at"}
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,7 @@ def contents(url):
     with catalogue.read() as session:
         tables = (
             Base.metadata.tables[name]
-            for name in ("source_files", "runs", "contests", "score_sums")
+            for name in ("source_files", "runs", "verifications", "score_sums")
         )
         held = {
             t.name: sorted(

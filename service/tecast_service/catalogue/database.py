@@ -18,6 +18,7 @@ from sqlalchemy.orm import Session, sessionmaker
 
 from tecast.errors import TecastError
 from tecast_service.catalogue import state
+from tecast_service.catalogue.damage import DamagedError, set_aside
 from tecast_service.clock import Clock
 
 LOCK_POLL_SECONDS = 0.02
@@ -35,7 +36,8 @@ class Catalogue:
         # Both as last seen, for answers that should not wait for the database.
         self.revision: str | None = None  # Changes with every publication.
         self.simulated = False
-        self.read = sessionmaker(self.engine, expire_on_commit=False)
+        self.disk_problem = ""  # A full disk cannot be noted in the database.
+        self._session = sessionmaker(self.engine, expire_on_commit=False)
         self._writer = self.engine.execution_options(writing=True)
         try:
             self._migrate()
@@ -44,9 +46,20 @@ class Catalogue:
             raise CatalogueError(describe_failure(error)) from None
 
     @contextmanager
+    def read(self) -> Iterator[Session]:
+        """Whoever meets something damaged sets it aside, so that the next reader goes past it."""
+        try:
+            with self._session() as session:
+                yield session
+        except DamagedError as error:
+            with self.write(publish=True) as session:
+                set_aside(session, error, self.clock.now())
+            raise
+
+    @contextmanager
     def write(self, *, publish: bool = False) -> Iterator[Session]:
         """One transaction. With `publish`, API processes learn that their answers are old."""
-        with self.read(bind=self._writer) as session, session.begin():
+        with self._session(bind=self._writer) as session, session.begin():
             yield session
             if publish:
                 state.put(session, state.REVISION, uuid.uuid4().hex)

@@ -1,18 +1,23 @@
 """Source files and their maps."""
 
 from datetime import date, datetime
+from itertools import groupby
 
 import xarray as xr
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from tecast.errors import InputError
 from tecast.maps.dataset import first_day
 from tecast.maps.products import OBSERVED
 from tecast_service.catalogue import state
+from tecast_service.catalogue.damage import note_repair, retry_if_damaged, stored_maps
 from tecast_service.catalogue.database import Catalogue
-from tecast_service.catalogue.packing import pack_maps, unpack_maps
-from tecast_service.catalogue.tables import SourceFile
+from tecast_service.catalogue.encoding import encode_maps
+from tecast_service.catalogue.tables import FileStatus, SourceFile
+
+_READABLE = SourceFile.status.not_in([FileStatus.WITHDRAWN, FileStatus.DAMAGED])
+_OBSERVED: ColumnElement[bool] = SourceFile.product.in_(OBSERVED) & _READABLE
 
 
 def new_file(maps: xr.Dataset, archive: str, fetched_at: datetime) -> SourceFile:
@@ -26,23 +31,37 @@ def new_file(maps: xr.Dataset, archive: str, fetched_at: datetime) -> SourceFile
         archive=archive,
         fetched_at=fetched_at,
         simulated=bool(attrs["simulated"]),
+        middle_day=bool(attrs.get("middle_day")),
         code_biases=attrs["code_biases"],
-        maps=pack_maps(maps, ("vtec",)),
+        maps=encode_maps(maps),
     )
 
 
-def add_file(session: Session, file: SourceFile) -> bool:
-    """Store the file as its product's next version, unless that content is there already."""
+def add_file(session: Session, file: SourceFile) -> SourceFile | None:
+    """Make this content its product's current version. None if it is that already, or withdrawn."""
     require_same_kind_of_data(session, file.name, file.simulated)
-    same_product = select(SourceFile.sha256).filter_by(
-        day=file.day, centre=file.centre, product=file.product
-    )
-    versions = session.scalars(same_product).all()
-    if file.sha256 in versions:
-        return False
-    file.version = len(versions) + 1
-    session.add(file)
-    return True
+    versions = versions_of(session, file)
+    held = next((one for one in versions if one.sha256 == file.sha256), None)
+    if held and held.status in (FileStatus.CURRENT, FileStatus.WITHDRAWN):
+        return None
+    if held and held.status == FileStatus.DAMAGED:
+        held.maps = file.maps
+        note_repair(session, held, file.fetched_at)
+    stored = held or file
+    for other in versions:
+        if other.status == FileStatus.CURRENT:
+            other.status = FileStatus.SUPERSEDED
+    if not versions or stored is not versions[-1]:
+        stored.version = versions[-1].version + 1 if versions else 1
+    stored.status, stored.archive = FileStatus.CURRENT, file.archive
+    session.add(stored)
+    return stored
+
+
+def versions_of(session: Session, file: SourceFile) -> list[SourceFile]:
+    """Every stored version of the same centre's product for the same day, oldest first."""
+    same = select(SourceFile).filter_by(day=file.day, centre=file.centre, product=file.product)
+    return list(session.scalars(same.order_by(SourceFile.version)))
 
 
 def require_same_kind_of_data(session: Session, name: str, simulated: bool) -> None:
@@ -57,36 +76,71 @@ def require_same_kind_of_data(session: Session, name: str, simulated: bool) -> N
 
 
 def files_between(session: Session, first: date, last: date) -> list[SourceFile]:
-    """Without their maps; each product's versions oldest first."""
-    chosen = select(SourceFile).where(SourceFile.day.between(first, last))
-    return list(session.scalars(chosen.order_by(SourceFile.day, SourceFile.version)))
+    """The files that may be read, without their maps; each product's versions oldest first."""
+    chosen = select(SourceFile).where(SourceFile.day.between(first, last), _READABLE)
+    in_order = chosen.order_by(
+        SourceFile.day, SourceFile.version, SourceFile.centre, SourceFile.product
+    )
+    days = (list(files) for _, files in groupby(session.scalars(in_order), lambda file: file.day))
+    return [file for files in days for file in files if not _has_given_way(file, files)]
+
+
+def _has_given_way(file: SourceFile, of_its_day: list[SourceFile]) -> bool:
+    """People prune their folders, so a deleted file is still read if nothing takes its place."""
+    if file.status != FileStatus.DELETED or file.product not in OBSERVED:
+        return False
+    return any(
+        (other.status, other.centre) == (FileStatus.CURRENT, file.centre)
+        and other.product in OBSERVED
+        and not other.quality
+        for other in of_its_day
+    )
+
+
+def flawed_files(session: Session, limit: int) -> list[SourceFile]:
+    """Current files in which quality control found something, the newest day first."""
+    flawed = select(SourceFile).where(SourceFile.quality > "").filter_by(status=FileStatus.CURRENT)
+    in_order = flawed.order_by(SourceFile.day.desc(), SourceFile.name)
+    return list(session.scalars(in_order.limit(limit)))
 
 
 def observed_days(session: Session, first: date = date.min, last: date = date.max) -> list[date]:
-    days = select(SourceFile.day).where(
-        SourceFile.day.between(first, last), SourceFile.product.in_(OBSERVED)
-    )
+    days = select(SourceFile.day).where(SourceFile.day.between(first, last), _OBSERVED)
     return list(session.scalars(days.distinct().order_by(SourceFile.day)))
 
 
-def newest_observed_day(session: Session) -> date | None:
-    return session.scalar(select(func.max(SourceFile.day)).where(SourceFile.product.in_(OBSERVED)))
+def newest_observed_day(session: Session, until: date = date.max) -> date | None:
+    return session.scalar(
+        select(func.max(SourceFile.day)).where(SourceFile.day <= until, _OBSERVED)
+    )
 
 
-def file_maps(session: Session, file: SourceFile) -> xr.Dataset:
+def first_observed_day(session: Session, since: date = date.min) -> date | None:
+    return session.scalar(
+        select(func.min(SourceFile.day)).where(SourceFile.day >= since, _OBSERVED)
+    )
+
+
+def file_maps(session: Session, file: SourceFile, *, with_rms: bool = True) -> xr.Dataset:
     stored = select(SourceFile.maps, SourceFile.code_biases).filter_by(id=file.id)
-    packed, code_biases = session.execute(stored).one()
-    return unpack_maps(
-        packed,
+    encoded, code_biases = session.execute(stored).one()
+    return stored_maps(
+        file,
+        file.name,
+        encoded,
+        with_rms=with_rms,
         source=file.name,
         centre=file.centre,
         product=file.product,
         sha256=file.sha256,
         simulated=int(file.simulated),
+        middle_day=int(file.middle_day),
         code_biases=code_biases,
     )
 
 
-def maps_of_day(catalogue: Catalogue, day: date) -> list[xr.Dataset]:
+@retry_if_damaged
+def maps_of_day(catalogue: Catalogue, day: date, *, with_rms: bool = True) -> list[xr.Dataset]:
     with catalogue.read() as session:
-        return [file_maps(session, file) for file in files_between(session, day, day)]
+        files = files_between(session, day, day)
+        return [file_maps(session, file, with_rms=with_rms) for file in files]

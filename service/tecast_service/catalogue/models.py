@@ -5,13 +5,15 @@ from datetime import datetime
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from tecast.forecasting.model import Model
+from tecast.forecasting.model import Model, model_id
+from tecast_service.catalogue.damage import DamagedError, note_repair
 from tecast_service.catalogue.tables import Deployment, StoredModel
 
 
 def deployments(session: Session) -> list[Deployment]:
-    """Those not rolled back, newest first."""
-    standing = select(Deployment).filter_by(rolled_back_at=None)
+    """Those not rolled back whose model is whole, newest first."""
+    standing = select(Deployment).filter_by(rolled_back_at=None).join(StoredModel)
+    standing = standing.where(~StoredModel.damaged)
     return list(session.scalars(standing.order_by(Deployment.id.desc())))
 
 
@@ -24,15 +26,24 @@ def all_models(session: Session) -> list[StoredModel]:
     return list(session.scalars(select(StoredModel).order_by(StoredModel.added_at)))
 
 
+def open_model(stored: StoredModel, device: str) -> Model:
+    if model_id(stored.content) != stored.id:
+        raise DamagedError(stored, f"model {stored.id}")
+    return Model(stored.content, f"model {stored.id} in the catalogue", device)
+
+
 def add_model(session: Session, model: Model, now: datetime, *, shipped: bool = False) -> None:
-    if not session.get(StoredModel, model.id):
+    if not (held := session.get(StoredModel, model.id)):
         card = model.card.model_dump(mode="json")
         session.add(
             StoredModel(
                 id=model.id, added_at=now, shipped=shipped, card=card, content=model.content
             )
         )
-        session.flush()
+    elif held.damaged:
+        held.content, held.damaged = model.content, False
+        note_repair(session, held, now)
+    session.flush()
 
 
 def deploy(session: Session, model_id: str, now: datetime) -> None:

@@ -1,32 +1,38 @@
-"""Published runs, and the reasons why some days have none."""
+"""Published runs. Functions that choose by day choose among the daily runs that are whole."""
 
 import hashlib
 import json
 from datetime import date, datetime, timedelta
 
 import xarray as xr
-from sqlalchemy import delete, func, select, tuple_
+from sqlalchemy import Select, delete, func, select, tuple_, update
 from sqlalchemy.orm import Session
 
-from tecast.forecasting.inputs import LEAD_DAYS
 from tecast.forecasting.run import run_attributes
+from tecast.maps.dataset import axis
 from tecast.maps.products import Product
-from tecast_service.catalogue.packing import pack_maps, unpack_maps
-from tecast_service.catalogue.tables import Refusal, Run
+from tecast_service.catalogue.damage import note_repair, retry_if_damaged, stored_maps
+from tecast_service.catalogue.database import Catalogue
+from tecast_service.catalogue.encoding import encode_maps
+from tecast_service.catalogue.tables import Refusal, Run, RunKind
+from tecast_service.clock import as_datetime, start_of
+
+LONGEST_HORIZON = timedelta(days=10)  # Bounds the search for the runs that cover a time.
+_DAILY = select(Run).filter_by(kind=RunKind.DAILY, damaged=False)
 
 
-def add_run(session: Session, maps: xr.Dataset, *, model_id: str, live: bool) -> Run:
-    attrs = maps.attrs
-    day, inputs = date.fromisoformat(attrs["run_day"]), json.loads(attrs["inputs"])
-    number = len(runs_between(session, day, day)) + 1
-    # After a rollback, the same model and inputs make a second run, which needs its own name.
-    again = hashlib.sha256(f"{attrs['run_id']} {number}".encode()).hexdigest()[:8]
+def new_run(maps: xr.Dataset, model_id: str, *, live: bool, known_at: datetime) -> Run:
+    attrs, times = maps.attrs, axis(maps, "time")
+    inputs = json.loads(attrs["inputs"])
     all_rapid = all(file["product"] == Product.RAPID for file in inputs)
-    run = Run(
-        id=f"{day:%Y%m%d}-{again}" if session.get(Run, attrs["run_id"]) else attrs["run_id"],
-        day=day,
-        number=number,
+    return Run(
+        id=attrs["run_id"],
+        kind=attrs.get("run_kind", RunKind.DAILY),
+        day=as_datetime(times[0]).date(),
+        reference_time=as_datetime(times[0]),
+        end_time=as_datetime(times[-1]),
         issued_at=datetime.fromisoformat(attrs["issued_at"]),
+        known_at=known_at,
         live=live,
         model_id=model_id,
         model=attrs["model"],
@@ -36,17 +42,35 @@ def add_run(session: Session, maps: xr.Dataset, *, model_id: str, live: bool) ->
         has_indices=bool(attrs["has_indices"]),
         simulated=bool(attrs["simulated"]),
         code_biases=attrs["code_biases"],
-        maps=pack_maps(maps, ("vtec", "rms")),
+        maps=encode_maps(maps),
     )
+
+
+def add_run(session: Session, run: Run, *, scored: bool = False) -> Run:
+    """With `scored`, it becomes the one run of its day that the scoreboard counts."""
+    same_time = {"kind": run.kind, "reference_time": run.reference_time}
+    earlier = session.scalars(select(Run).filter_by(**same_time)).all()
+    if run.kind == RunKind.DAILY:
+        session.execute(delete(Refusal).filter_by(day=run.day))
+    for damaged in (one for one in earlier if one.damaged):
+        note_repair(session, damaged, run.issued_at)
+    if (namesake := session.get(Run, run.id)) and namesake.damaged:
+        # An id is a digest of the model and all its inputs, so these are the maps that it had.
+        namesake.maps, namesake.damaged = run.maps, False
+        return namesake
+    run.number, run.scored = len(earlier) + 1, scored
+    if namesake:  # After a rollback, the same model and inputs make a second run.
+        again = hashlib.sha256(f"{run.id} {run.number}".encode()).hexdigest()[:8]
+        run.id = f"{run.id.rpartition('-')[0]}-{again}"
+    if scored:
+        session.execute(update(Run).filter_by(**same_time).values(scored=False))
     session.add(run)
-    session.execute(delete(Refusal).filter_by(day=day))
     return run
 
 
 def run_maps(session: Session, run: Run) -> xr.Dataset:
-    packed, code_biases = session.execute(
-        select(Run.maps, Run.code_biases).filter_by(id=run.id)
-    ).one()
+    stored = select(Run.maps, Run.code_biases).filter_by(id=run.id)
+    encoded, code_biases = session.execute(stored).one()
     attrs = run_attributes(
         run_id=run.id,
         day=run.day,
@@ -58,35 +82,65 @@ def run_maps(session: Session, run: Run) -> xr.Dataset:
         simulated=run.simulated,
         code_biases=code_biases,
     )
-    return unpack_maps(packed, **attrs, live=int(run.live))
+    return stored_maps(run, f"run {run.id}", encoded, **attrs, live=int(run.live))
 
 
-def runs_between(session: Session, first: date, last: date) -> list[Run]:
-    chosen = select(Run).where(Run.day.between(first, last))
-    return list(session.scalars(chosen.order_by(Run.day, Run.number)))
+def runs_between(
+    session: Session, first: date, last: date, *, with_damaged: bool = False
+) -> list[Run]:
+    daily = select(Run).filter_by(kind=RunKind.DAILY) if with_damaged else _DAILY
+    chosen = _of_days(daily, first, last)
+    return list(session.scalars(chosen.order_by(Run.reference_time, Run.number)))
 
 
 def run_covering(session: Session, day: date, lead_day: int | None = None) -> Run | None:
     """A live run before a hindcast, then the shortest lead, then the newest."""
-    leads = [lead_day] if lead_day else range(1, LEAD_DAYS + 1)
-    covering = select(Run).where(Run.day.in_([day - timedelta(lead - 1) for lead in leads]))
-    return session.scalar(
-        covering.order_by(Run.live.desc(), Run.day.desc(), Run.number.desc()).limit(1)
-    )
+    last = day - timedelta((lead_day or 1) - 1)
+    covering = _of_days(_DAILY, last if lead_day else day - LONGEST_HORIZON, last)
+    covering = covering.where(Run.end_time >= start_of(day) + timedelta(1))
+    best_first = covering.order_by(Run.live.desc(), Run.reference_time.desc(), Run.number.desc())
+    return session.scalar(best_first.limit(1))
 
 
-def run_span(session: Session) -> tuple[date, date] | None:
+@retry_if_damaged
+def whole_run_covering(catalogue: Catalogue, day: date) -> Run | None:
+    """The same, after reading its maps back."""
+    with catalogue.read() as session:
+        if run := run_covering(session, day):
+            run_maps(session, run)
+        return run
+
+
+def run_span(
+    session: Session, first: date = date.min, last: date = date.max
+) -> tuple[date, date] | None:
     """The first and the last day that has a run."""
+    runs = _of_days(_DAILY, first, last)
     # Apart, because SQLite answers a lone min or max from the index and scans for both together.
-    first, last = (session.scalar(select(edge(Run.day))) for edge in (func.min, func.max))
-    return (first, last) if first and last else None
+    earliest, latest = (
+        session.scalar(runs.with_only_columns(edge(Run.reference_time)))
+        for edge in (func.min, func.max)
+    )
+    return (earliest.date(), latest.date()) if earliest and latest else None
 
 
 def page_of_runs(
-    session: Session, first: date, last: date, limit: int, after: Run | None
+    session: Session,
+    first: date,
+    last: date,
+    limit: int,
+    after: Run | None,
+    kind: RunKind = RunKind.DAILY,
 ) -> list[Run]:
-    chosen = select(Run).where(Run.day.between(first, last))
+    listed = select(Run).filter_by(kind=kind, damaged=False, withheld=False)
+    chosen = _of_days(listed, first, last)
     if after:
-        chosen = chosen.where(tuple_(Run.day, Run.number) < (after.day, after.number))
-    newest_first = chosen.order_by(Run.day.desc(), Run.number.desc())
+        position = tuple_(Run.reference_time, Run.number)
+        chosen = chosen.where(position < (after.reference_time, after.number))
+    newest_first = chosen.order_by(Run.reference_time.desc(), Run.number.desc())
     return list(session.scalars(newest_first.limit(limit)))
+
+
+def _of_days(runs: Select[Run], first: date, last: date) -> Select[Run]:
+    end = start_of(last).replace(hour=23, minute=59)
+    return runs.where(Run.reference_time.between(start_of(first), end))

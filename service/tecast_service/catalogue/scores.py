@@ -1,4 +1,4 @@
-"""Contests and their error sums."""
+"""Verifications and their error sums."""
 
 from datetime import date
 from typing import Any, Literal, NamedTuple
@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 
 from tecast.verification.contest import LATITUDE_BANDS
 from tecast.verification.scores import SUM_NAMES, Sums, pool
-from tecast_service.catalogue.tables import Contest, IndexDay, score_sums
+from tecast_service.catalogue.score_tables import Verification, score_sums
+from tecast_service.catalogue.source_tables import IndexDay
 
 Split = Literal["day", "hour", "latitude", "activity", "mode", "input", "truth"]
 WHOLE_DAY = "all"
@@ -27,11 +28,11 @@ class DailySums(NamedTuple):
     sums: Sums
 
 
-def contests_between(session: Session, first: date, last: date) -> list[Contest]:
-    return list(session.scalars(select(Contest).where(Contest.day.between(first, last))))
+def contests_between(session: Session, first: date, last: date) -> list[Verification]:
+    return list(session.scalars(select(Verification).where(Verification.day.between(first, last))))
 
 
-def replace_contest(session: Session, contest: Contest, sums: dict[str, Sums]) -> None:
+def replace_contest(session: Session, contest: Verification, sums: dict[str, Sums]) -> None:
     """`sums` is (hour, lat, sum) for each source."""
     session.merge(contest)
     key = {"day": contest.day, "lead_day": contest.lead_day}
@@ -65,21 +66,23 @@ def daily_sums(session: Session, first: date, last: date, by: Split | None) -> D
             (IndexDay.storm.is_(False), "quiet"),
             else_="unknown",
         ),
-        "mode": func.coalesce(Contest.mode, literal(_NO_RUN)),
-        "input": func.coalesce(Contest.input, literal(_NO_RUN)),
-        "truth": Contest.truth.expression,
+        "mode": func.coalesce(Verification.mode, literal(_NO_RUN)),
+        "input": func.coalesce(Verification.input, literal(_NO_RUN)),
+        "truth": Verification.truth.expression,
     }
     labels = (
         cast(sums.day, Text),
         sums.lead_day,
         sums.source,
         group.get(by, sums.part),
-        Contest.input,
+        Verification.input,
     )
     rows = session.connection().execute(
         select(*labels, *(sums[name] for name in SUM_NAMES))
         .select_from(score_sums)
-        .join(Contest, (Contest.day == sums.day) & (Contest.lead_day == sums.lead_day))
+        .join(
+            Verification, (Verification.day == sums.day) & (Verification.lead_day == sums.lead_day)
+        )
         .outerjoin(IndexDay, IndexDay.day == sums.day)
         .where(sums.split == (by if by in ("hour", "latitude") else WHOLE_DAY))
         .where(sums.day.between(first, last))
@@ -94,7 +97,9 @@ def daily_sums(session: Session, first: date, last: date, by: Split | None) -> D
 
 def truth_days(session: Session, first: date, last: date) -> list[tuple[str, str, int]]:
     """Centre, provisional or final, and the number of days that it is truth for."""
-    counts = select(Contest.truth_centre, Contest.truth, func.count(Contest.day.distinct()))
-    groups = Contest.truth_centre, Contest.truth
-    chosen = counts.where(Contest.day.between(first, last)).group_by(*groups).order_by(*groups)
+    counts = select(
+        Verification.truth_centre, Verification.truth, func.count(Verification.day.distinct())
+    )
+    groups = Verification.truth_centre, Verification.truth
+    chosen = counts.where(Verification.day.between(first, last)).group_by(*groups).order_by(*groups)
     return [(centre, truth, days) for centre, truth, days in session.execute(chosen)]

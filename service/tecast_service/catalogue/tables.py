@@ -1,54 +1,32 @@
-"""The catalogue's tables. migrations/ creates them."""
+"""The tables of maps, models and runs. migrations/ creates them.
 
-from datetime import UTC, date, datetime
-from typing import Any, ClassVar
+Maps come last in a row, since SQLite reads through them to reach any column behind.
+"""
 
-from sqlalchemy import (
-    JSON,
-    Column,
-    Date,
-    DateTime,
-    Dialect,
-    Double,
-    ForeignKey,
-    Integer,
-    MetaData,
-    Table,
-    Text,
-    TypeDecorator,
-    UniqueConstraint,
-)
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from datetime import date, datetime, timedelta
+from enum import StrEnum
+from typing import Any
 
-from tecast.verification.scores import SUM_NAMES
+from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from tecast_service.catalogue.base import Base as Base
+from tecast_service.catalogue.source_tables import Attempt as Attempt
+from tecast_service.catalogue.source_tables import IndexDay as IndexDay
+from tecast_service.catalogue.source_tables import Source as Source
 
 
-class Utc(TypeDecorator[datetime]):
-    """SQLite forgets a time's zone, and Postgres answers in the session's."""
-
-    impl = DateTime(timezone=True)
-    cache_ok = True
-
-    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+class FileStatus(StrEnum):
+    CURRENT = "current"
+    SUPERSEDED = "superseded"  # A newer version came. This one steps in if that is bad.
+    DELETED = "deleted"  # Gone from its folder. It gives way to the files that are still there.
+    WITHDRAWN = "withdrawn"  # By an operator. It is never read, even if it comes again.
+    DAMAGED = "damaged"  # In the catalogue. It is set aside until it has been fetched again.
 
 
-class Base(DeclarativeBase):
-    metadata = MetaData(
-        naming_convention={
-            "pk": "pk_%(table_name)s",
-            "fk": "fk_%(table_name)s_%(column_0_name)s",
-            "uq": "uq_%(table_name)s_%(column_0_name)s",
-            "ix": "ix_%(table_name)s_%(column_0_name)s",
-        }
-    )
-    type_annotation_map: ClassVar[dict[Any, Any]] = {
-        str: Text,
-        float: Double,
-        datetime: Utc,
-        list[Any]: JSON,
-        dict[str, Any]: JSON,
-    }
+class RunKind(StrEnum):
+    DAILY = "daily"
+    UPDATE = "update"
 
 
 class SourceFile(Base):
@@ -61,12 +39,15 @@ class SourceFile(Base):
     day: Mapped[date]
     centre: Mapped[str]
     product: Mapped[str]
-    version: Mapped[int]
+    version: Mapped[int]  # Rises with each arrival, so a file that is put back is the newest.
     sha256: Mapped[str]
     name: Mapped[str]
     archive: Mapped[str]
     fetched_at: Mapped[datetime]
     simulated: Mapped[bool]
+    status: Mapped[str] = mapped_column(default=FileStatus.CURRENT)
+    quality: Mapped[str | None] = mapped_column(index=True)  # What quality control found wrong.
+    middle_day: Mapped[bool] = mapped_column(default=False)  # It has seen the day after it.
     code_biases: Mapped[str] = mapped_column(deferred=True)
     maps: Mapped[bytes] = mapped_column(deferred=True)
 
@@ -78,6 +59,7 @@ class StoredModel(Base):
     added_at: Mapped[datetime]
     shipped: Mapped[bool]
     card: Mapped[dict[str, Any]]
+    damaged: Mapped[bool] = mapped_column(default=False)
     content: Mapped[bytes] = mapped_column(deferred=True)
 
 
@@ -93,25 +75,43 @@ class Deployment(Base):
 
 
 class Run(Base):
-    """A published forecast. Never changed."""
+    """A daily run or an update. Its maps never change."""
 
     __tablename__ = "runs"
-    __table_args__ = (UniqueConstraint("day", "number"),)
+    __table_args__ = (UniqueConstraint("kind", "reference_time", "number"),)
 
     id: Mapped[str] = mapped_column(primary_key=True)
-    day: Mapped[date]
-    number: Mapped[int]  # 1 for the day's first run.
+    day: Mapped[date]  # Of the reference time.
+    number: Mapped[int]  # 1 for the first run of its kind and reference time.
     issued_at: Mapped[datetime]
     live: Mapped[bool]
     model_id: Mapped[str] = mapped_column(ForeignKey("models.id"))
     model: Mapped[str]
-    input_product: Mapped[str]  # Rapid only if every input is.
+    input_product: Mapped[str]  # Rapid only if every required input is.
     inputs: Mapped[list[Any]]
     missing: Mapped[list[Any]]
     has_indices: Mapped[bool]
     simulated: Mapped[bool]
+    kind: Mapped[str]
+    reference_time: Mapped[datetime]  # The first epoch.
+    end_time: Mapped[datetime]  # The last.
+    known_at: Mapped[datetime]  # It read nothing later: the issue time, or a hindcast's 06:20.
+    middle_day: Mapped[bool] = mapped_column(default=False)  # Some required input is one.
+    flux_digest: Mapped[str | None]  # Of the F10.7 that it read.
+    scored: Mapped[bool] = mapped_column(default=False)  # The one run of its day that counts.
+    withheld: Mapped[bool] = mapped_column(default=False)  # An update that is only scored.
+    damaged: Mapped[bool] = mapped_column(default=False)
     code_biases: Mapped[str] = mapped_column(deferred=True)
     maps: Mapped[bytes] = mapped_column(deferred=True)
+
+    @property
+    def lead_days(self) -> int:
+        return (self.end_time - self.reference_time).days
+
+    @property
+    def last_day(self) -> date:
+        """The last day that it covers to the end."""
+        return self.end_time.date() - timedelta(1)
 
 
 class Refusal(Base):
@@ -124,62 +124,29 @@ class Refusal(Base):
     checked_at: Mapped[datetime]
 
 
-class IndexDay(Base):
-    __tablename__ = "index_days"
+class Analysis(Base):
+    """One hour's map, from the newest update that served and analysed that hour."""
 
-    day: Mapped[date] = mapped_column(primary_key=True)
-    kp: Mapped[list[Any]]
-    flux: Mapped[float | None]
-    storm: Mapped[bool | None]
+    __tablename__ = "analyses"
+
+    time: Mapped[datetime] = mapped_column(primary_key=True)
+    run_id: Mapped[str]
+    issued_at: Mapped[datetime]
     simulated: Mapped[bool]
+    maps: Mapped[bytes] = mapped_column(deferred=True)
 
 
-class Source(Base):
-    """How an archive or index feed has been answering."""
+class Damage(Base):
+    """Something stored that could not be read back."""
 
-    __tablename__ = "sources"
+    __tablename__ = "damage"
 
-    name: Mapped[str] = mapped_column(primary_key=True)
-    kind: Mapped[str]
-    in_use: Mapped[bool] = mapped_column(default=False)
-    newest_day: Mapped[date | None]
-    last_success_at: Mapped[datetime | None]
-    last_error: Mapped[str | None]
-    last_error_at: Mapped[datetime | None]
-    failures: Mapped[int] = mapped_column(default=0)  # In a row.
-    next_try_at: Mapped[datetime | None]
-    credentials_expire_at: Mapped[datetime | None]
-    stamp: Mapped[str | None]
-
-
-class Attempt(Base):
-    """The last time that an archive was asked for a file, and what came of it."""
-
-    __tablename__ = "attempts"
-
-    day: Mapped[date] = mapped_column(primary_key=True)
-    archive: Mapped[str] = mapped_column(primary_key=True)
+    kind: Mapped[str] = mapped_column(primary_key=True)  # file, run, model or map
     key: Mapped[str] = mapped_column(primary_key=True)
-    outcome: Mapped[str] = mapped_column(index=True)
-    reason: Mapped[str | None]
-    stamp: Mapped[str | None]
-    checked_at: Mapped[datetime]
-
-
-class Contest(Base):
-    """One day at one lead: the truth, and the run that the rivals are set against."""
-
-    __tablename__ = "contests"
-
-    day: Mapped[date] = mapped_column(primary_key=True)
-    lead_day: Mapped[int] = mapped_column(primary_key=True)
-    truth_id: Mapped[int] = mapped_column(ForeignKey("source_files.id"))
-    rival_id: Mapped[int | None] = mapped_column(ForeignKey("source_files.id"))
-    run_id: Mapped[str | None] = mapped_column(ForeignKey("runs.id"))
-    truth_centre: Mapped[str]
-    truth: Mapped[str]  # provisional or final
-    mode: Mapped[str | None]  # live or hindcast
-    input: Mapped[str | None]  # rapid or final
+    name: Mapped[str]
+    day: Mapped[date | None]
+    found_at: Mapped[datetime]
+    repaired_at: Mapped[datetime | None]
 
 
 class State(Base):
@@ -187,16 +154,3 @@ class State(Base):
 
     key: Mapped[str] = mapped_column(primary_key=True)
     value: Mapped[str]
-
-
-# A contest's error sums: for the whole day, for each hour, and for each band of latitude.
-score_sums = Table(
-    "score_sums",
-    Base.metadata,
-    Column("split", Text, primary_key=True),
-    Column("day", Date, primary_key=True),
-    Column("lead_day", Integer, primary_key=True),
-    Column("source", Text, primary_key=True),
-    Column("part", Text, primary_key=True),
-    *(Column(name, Double, nullable=False) for name in SUM_NAMES),
-)

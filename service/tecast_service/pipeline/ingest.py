@@ -72,13 +72,13 @@ def _record(catalogue: Catalogue, courier: Courier, errand: Errand) -> None:
 
 def _store(session: Session, file: SourceFile, attempt: Attempt, source: Source) -> None:
     try:
-        is_new = add_file(session, file)
+        stored = add_file(session, file)
     except InputError as error:
         attempt.outcome, attempt.reason = Outcome.REJECTED, str(error)
         health.note_bad_file(source, attempt.checked_at, error)
         return
     if file.product in OBSERVED:
         source.newest_day = max(file.day, source.newest_day or file.day)
-    if is_new:
+    if stored:
         facts = {"source": file.archive, "day": str(file.day), "product": file.product}
-        log.info("took in %s (version %d)", file.name, file.version, extra=facts)
+        log.info("took in %s (version %d)", file.name, stored.version, extra=facts)

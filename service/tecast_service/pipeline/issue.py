@@ -17,7 +17,7 @@ from tecast.verification.contest import choose_inputs
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.files import file_maps, files_between
 from tecast_service.catalogue.indices import load_indices
-from tecast_service.catalogue.runs import add_run, runs_between
+from tecast_service.catalogue.runs import add_run, new_run, runs_between
 from tecast_service.catalogue.tables import Refusal, Run, SourceFile
 
 _STILL_WATCHING = timedelta(hours=1)
@@ -59,7 +59,7 @@ def issue(
             _refuse(catalogue, day, error)
             return
     with catalogue.write(publish=True) as session:
-        run = add_run(session, maps, model_id=model.id, live=live)
+        run = add_run(session, new_run(maps, model.id, live=live, known_at=now), scored=not earlier)
     kind = ("degraded " if run.missing else "") + ("live run" if live else "hindcast")
     without = "" if run.has_indices else ", without indices"
     log.info("issued a %s for %s%s", kind, day, without, extra={"day": str(day), "run_id": run.id})

@@ -17,8 +17,9 @@ from tecast.verification.scores import Sums
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.files import file_maps, files_between
 from tecast_service.catalogue.runs import run_maps, runs_between
+from tecast_service.catalogue.score_tables import Verification
 from tecast_service.catalogue.scores import contests_between, replace_contest
-from tecast_service.catalogue.tables import Contest, Run, SourceFile, StoredModel
+from tecast_service.catalogue.tables import Run, SourceFile, StoredModel
 
 
 def verify(catalogue: Catalogue, first: date, last: date) -> None:
@@ -37,7 +38,7 @@ class _Scorer:
         self._files = files_between(session, first - timedelta(LEAD_DAYS), last)
         runs = runs_between(session, first - timedelta(LEAD_DAYS), last)
         # Only a day's first run is scored: a later one could have been made to look good.
-        self._runs = {run.day: run for run in runs if run.number == 1}
+        self._runs = {run.day: run for run in runs if run.scored}
         self._held = {
             (c.day, c.lead_day): _entrants(c) for c in contests_between(session, first, last)
         }
@@ -51,13 +52,13 @@ class _Scorer:
             lambda model_id: ModelCard.model_validate(session.get_one(StoredModel, model_id).card)
         )
 
-    def changed_contests(self) -> list[tuple[Contest, dict[str, Sums]]]:
+    def changed_contests(self) -> list[tuple[Verification, dict[str, Sums]]]:
         leads = range(1, LEAD_DAYS + 1)
         return [
             result for day in self._days for lead in leads if (result := self._score(day, lead))
         ]
 
-    def _score(self, day: date, lead_day: int) -> tuple[Contest, dict[str, Sums]] | None:
+    def _score(self, day: date, lead_day: int) -> tuple[Verification, dict[str, Sums]] | None:
         files = [file for file in self._files if file.day == day]
         truth = rules.choose_truth(files)
         product = rules.RIVAL_OF_LEAD_DAY[lead_day]
@@ -67,11 +68,11 @@ class _Scorer:
             run = None
         if not truth or not (run or rival):
             return None
-        contest = Contest(
+        contest = Verification(
             day=day,
             lead_day=lead_day,
             truth_id=truth.id,
-            rival_id=rival.id if rival else None,
+            reference_id=rival.id if rival else None,
             run_id=run.id if run else None,
             truth_centre=truth.centre,
             truth="final" if truth.product == Product.FINAL else "provisional",
@@ -88,5 +89,5 @@ class _Scorer:
         return contest, rules.score_entries(self._maps_of(truth), entries, rms)
 
 
-def _entrants(contest: Contest) -> tuple[object, ...]:
-    return contest.truth_id, contest.rival_id, contest.run_id
+def _entrants(contest: Verification) -> tuple[object, ...]:
+    return contest.truth_id, contest.reference_id, contest.run_id

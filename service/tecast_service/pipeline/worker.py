@@ -65,7 +65,7 @@ class Worker:
         """The newest forecast first, then the days behind it, newest first."""
         newest = self._newest_day()
         with self.catalogue.read() as session:
-            mended = state.get(session, state.MENDED_THROUGH)
+            mended = state.get(session, state.RECONCILED_THROUGH)
         self._go_live(newest)
         if newest:
             first = min(newest, date.fromisoformat(mended or str(newest))) - timedelta(
@@ -161,7 +161,7 @@ class Worker:
             sources = sources_in_use(session)
             # After an outage the window reaches back to when an archive last answered.
             if newest and any(s.kind == "maps" and not s.failures for s in sources):
-                state.put(session, state.MENDED_THROUGH, str(newest))
+                state.put(session, state.RECONCILED_THROUGH, str(newest))
             state.put(session, state.LAST_TICK, self._clock.now().isoformat())
             state.put(session, state.WORKER_ERROR, "")
         advice = no_network(sources)

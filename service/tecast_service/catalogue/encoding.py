@@ -1,11 +1,13 @@
 """Maps as compact bytes, exact to the digits that they came with.
 
-The format is zlib around a NumPy `.npz` with `time`, `decimals`, `vtec` and perhaps `rms`.
+The format is zlib around a NumPy `.npz` with `time`, `lat`, `lon`, `decimals`, `vtec` and perhaps
+`rms`. Maps that release 0.1.0 stored have no `lat` and `lon`, and lie on the standard grid.
 A field is 32-bit integers, differenced along both map axes, zigzag-coded and stored byte plane by
 byte plane. Maps are smooth, so nearly all of those bytes are small or zero.
 """
 
 import io
+import zipfile
 import zlib
 from typing import Any
 
@@ -14,28 +16,32 @@ import xarray as xr
 from isal import isal_zlib
 from numpy.typing import NDArray
 
-from tecast.maps.dataset import Floats, axis, field, make_maps
+from tecast.maps.dataset import DIMS, LAT, LON, Floats, axis, field, make_maps
 
+DECODING_ERRORS = (isal_zlib.error, zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError)
+_FIELDS = ("vtec", "rms")
 _GAP = -(2**28)
 _MAX_DECIMALS = 4
 
 
-def pack_maps(maps: xr.Dataset, names: tuple[str, ...]) -> bytes:
-    fields = {name: field(maps, name) for name in names}
+def encode_maps(maps: xr.Dataset) -> bytes:
+    fields = {name: field(maps, name) for name in _FIELDS if name in maps}
     decimals = max(map(_decimals, fields.values()))
     arrays: dict[str, Any] = {name: _encode(values, decimals) for name, values in fields.items()}
-    packed = io.BytesIO()
-    np.savez(packed, time=axis(maps, "time"), decimals=decimals, **arrays)
+    archive = io.BytesIO()
+    np.savez(archive, decimals=decimals, **{name: axis(maps, name) for name in DIMS}, **arrays)
     # Looking only for runs is several times faster than the default, and packs nearly as well.
     deflater = zlib.compressobj(strategy=zlib.Z_RLE)
-    return deflater.compress(packed.getbuffer()) + deflater.flush()
+    return deflater.compress(archive.getbuffer()) + deflater.flush()
 
 
-def unpack_maps(packed: bytes, **attrs: Any) -> xr.Dataset:
-    with np.load(io.BytesIO(isal_zlib.decompress(packed))) as arrays:
-        decimals = int(arrays["decimals"])
-        fields = [_decode(arrays[name], decimals) for name in ("vtec", "rms") if name in arrays]
-        return make_maps(arrays["time"], *fields, **attrs)
+def decode_maps(encoded: bytes, *, with_rms: bool = True, **attrs: Any) -> xr.Dataset:
+    """Raises one of DECODING_ERRORS if the bytes are not as they were written."""
+    with np.load(io.BytesIO(isal_zlib.decompress(encoded))) as arrays:
+        decimals, names = int(arrays["decimals"]), _FIELDS if with_rms else _FIELDS[:1]
+        fields = [_decode(arrays[name], decimals) for name in names if name in arrays]
+        lat, lon = arrays.get("lat", LAT), arrays.get("lon", LON)
+        return make_maps(arrays["time"], *fields, lat=lat, lon=lon, **attrs)
 
 
 def _decimals(values: Floats) -> int:
@@ -46,7 +52,8 @@ def _decimals(values: Floats) -> int:
 
 
 def _encode(values: Floats, decimals: int) -> NDArray[np.uint8]:
-    integers = np.where(np.isnan(values), _GAP, np.rint(values * 10**decimals)).astype("<i4")
+    scaled = np.rint(values * 10**decimals)
+    integers = np.where(np.abs(scaled) < -_GAP, scaled, _GAP).astype("<i4")
     for along in (1, 2):
         integers = np.diff(integers, axis=along, prepend=np.int32(0))
     zigzag = (integers << 1) ^ (integers >> 31)
