@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The first of these that fits is used.
+PYTHON ?= python3 python3.13 python3.12 python3.11 python3.14
 # The CPU and GPU builds of ONNX Runtime cannot share an environment.
 WITH_GPU := $(filter-out 0,$(GPU))
 VENV := $(if $(WITH_GPU),.venv-gpu,.venv)
@@ -6,8 +7,11 @@ PIP := $(VENV)/bin/pip --disable-pip-version-check --quiet
 TECAST := $(if $(WITH_GPU),TECAST_DEVICE=$${TECAST_DEVICE:-cuda}) exec $(VENV)/bin/tecast
 ON_PORT := $(if $(PORT),--port "$(PORT)")
 TORCH := $(shell grep -o 'torch==[0-9.]*' pyproject.toml)
+# An install records the version, which stands in the package.
+PROJECT := pyproject.toml model/tecast/__init__.py
+PYTEST := $(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: run demo test lint bench dashboards
+.PHONY: run demo test test-all lint bench dashboards
 
 run: $(VENV)/.serve
 	$(TECAST) serve $(if $(ARCHIVE),--archive "$(ARCHIVE)") $(if $(INDICES),--indices "$(INDICES)") $(ON_PORT)
@@ -16,7 +20,10 @@ demo: $(VENV)/.serve
 	$(TECAST) demo $(ON_PORT)
 
 test: $(VENV)/.test
-	$(VENV)/bin/pytest $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-all: $(VENV)/.tools
+	$(PYTEST) $(ARGS)
 
 lint: $(VENV)/.test
 	$(VENV)/bin/ruff check .
@@ -32,23 +39,39 @@ bench: $(VENV)/.serve
 dashboards: $(VENV)/.test
 	$(VENV)/bin/python docker/grafana/build_dashboards.py
 
+# ONNX Runtime has wheels for these versions. Debian's Python lacks ensurepip without python3-venv.
+fits = $(shell $(1) -c 'import ensurepip, sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' \
+	>/dev/null 2>&1 && echo $(1))
+FOUND = $(or $(firstword $(foreach name,$(PYTHON),$(call fits,$(name)))), \
+	$(error tecast needs Python 3.11 to 3.14 with its venv module: install one, or name it as PYTHON=))
+
+# An environment is made anew if its Python does not fit, or if its first install failed.
+ifeq ($(if $(wildcard $(VENV)/.unfinished),,$(call fits,$(VENV)/bin/python)),)
+ANEW := --clear
+.PHONY: $(VENV)/bin/pip $(addprefix $(VENV)/.,serve test tools bench torch)
+endif
+
 $(VENV)/bin/pip:
-	$(PYTHON) -m venv $(VENV)
+	$(FOUND) -m venv $(ANEW) $(VENV)
+	@touch $(if $(ANEW),$(VENV)/.unfinished) $@
 
 define install
 	@echo "Installing $(1) into $(VENV)"
-	$(PIP) install --editable "$(1)"
+	$(PIP) install --prefer-binary --editable "$(1)"
 	$(if $(WITH_GPU),$(VENV)/bin/python docker/use_gpu_runtime.py)
-	@touch $@
+	@rm -f $(VENV)/.unfinished && touch $@
 endef
 
-$(VENV)/.serve: pyproject.toml | $(VENV)/bin/pip
+$(VENV)/.serve: $(PROJECT) | $(VENV)/bin/pip
 	$(call install,.)
 
-$(VENV)/.test: pyproject.toml | $(VENV)/.torch
+$(VENV)/.test: $(PROJECT) | $(VENV)/.torch
 	$(call install,.[test])
 
-$(VENV)/.bench: pyproject.toml | $(VENV)/.torch
+$(VENV)/.tools: $(VENV)/.test
+	$(call install,.[tools])
+
+$(VENV)/.bench: $(PROJECT) | $(VENV)/.torch
 	$(call install,.[bench])
 
 # PyPI's torch brings gigabytes of CUDA. Without a GPU, take a wheel at hand, or else the CPU build.

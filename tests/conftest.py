@@ -9,6 +9,7 @@ from support import ROOT
 from support.hosts import Hosts
 from support.postgres import Postgres
 from support.service import Service, at
+from tecast_service.settings import Settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -18,9 +19,11 @@ def pytest_configure():
     """pytest-socket guards this process. Commands that tests start get dead loopback hosts."""
     for name in [name for name in os.environ if name.startswith("TECAST_")]:
         del os.environ[name]
-    for name in ("AIUB_URL", "CDDIS_URL", "EARTHDATA_URL", "INDEX_FEEDS"):
-        os.environ[f"TECAST_{name}"] = "https://127.0.0.1:1"
+    for name, setting in Settings.model_fields.items():
+        if "://" in str(setting.default):
+            os.environ[f"TECAST_{name.upper()}"] = "https://127.0.0.1:1"
     os.environ |= {"NETRC": os.devnull, "NO_PROXY": "127.0.0.1"}
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # The tests run side by side.
 
 
 @pytest.hookimpl(wrapper=True)

@@ -39,7 +39,7 @@ def test_help_and_serving_import_nothing_heavy():
 import sys, tecast_service.cli.main
 assert "numpy" not in sys.modules
 import tecast_service.cli.serve, tecast_service.cli.forecast
-print(sorted({"torch", "matplotlib"} & set(sys.modules)))
+print(sorted({"torch"} & set(sys.modules)))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
 

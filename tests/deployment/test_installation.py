@@ -34,12 +34,15 @@ def source(tmp_path_factory):
     """A repository of just what the image's build is given."""
     folder = tmp_path_factory.mktemp("source")
     allowed = [line[1:] for line in (ROOT / ".dockerignore").read_text().split() if line[0] == "!"]
-    listed = subprocess.check_output(
-        ["git", "ls-files", "-co", "--exclude-standard", *allowed], cwd=ROOT, text=True
-    )
-    for name in listed.splitlines():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / name, folder / name)
+    for name in allowed:
+        (folder / name).parent.mkdir(exist_ok=True)
+        if (ROOT / name).is_dir():
+            shutil.copytree(
+                ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+            )
+        else:
+            shutil.copy(ROOT / name, folder / name)
+    program("git")
     git = "git init -q && git add . && git -c user.name=t -c user.email=t@example.org commit -qm t"
     subprocess.run(git, shell=True, cwd=folder, check=True)
     return folder
@@ -56,6 +59,7 @@ def install(requirement, folder):
     return folder / "bin"
 
 
+@pytest.mark.slow
 def test_an_install_from_git_serves_a_real_forecast(source, shared, tmp_path):
     tools, port = install(f"git+file://{source}", tmp_path / "venv"), free_port()
     with running(
@@ -73,6 +77,7 @@ def test_an_install_from_git_serves_a_real_forecast(source, shared, tmp_path):
     assert "needs PyTorch" in refused.stderr
 
 
+@pytest.mark.slow
 def test_composes_own_commands_serve_a_forecast_from_the_built_wheel(source, postgres, tmp_path):
     subprocess.run(
         [sys.executable, "-m", "build", "--outdir", tmp_path, source],
