@@ -1,5 +1,6 @@
 import csv
 import gzip
+import re
 import subprocess
 
 import numpy as np
@@ -9,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from support import rtklib
 from support.processes import BIN
+from tecast.maps.delay import SlantDelay
 from tecast.maps.ionex.reader import parse_ionex
 
 RAY = "lat=50&lon=5&time=2026-10-20T13:10&azimuth=120&elevation=25"
@@ -125,6 +127,11 @@ def test_runs_are_paged_and_immutable(simulated):
         ("/observed/today", 404, "no observed maps"),
         ("/runs/%00", 404, "no run"),
         ("/skill?start=2026-10-10&end=2026-10-01", 422, "on or after start"),
+        (f"/delay?{RAY}&freq=150e6", 422, "'freq' is no parameter here: the nearest is frequency"),
+        ("/point?lat=0&lon=0&time=2026-10-19T12:00", 422, "'time' is no parameter here"),
+        ("/point?latitude=0&lon=0", 422, "the nearest is lat,"),
+        ("/point?lat=52.9&lat=10&lon=5", 422, "lat is given more than once"),
+        ("/forecast/latest/map.png?south=30", 422, "'south' is no parameter here"),
         ("/nothing", 404, "Not Found"),
     ],
 )
@@ -135,6 +142,25 @@ def test_errors_are_problem_details(simulated, path, status, detail):
         "application/problem+json",
     )
     assert detail in answer.json()["detail"] and answer.json()["status"] == status
+
+
+def test_every_route_refuses_a_parameter_that_it_would_ignore(simulated):
+    for path, methods in simulated.json("/openapi.json")["paths"].items():
+        for method in methods:
+            answer = simulated.client.request(method, re.sub(r"{\w+}", "1", path) + "?colour=red")
+            assert answer.status_code == 422 and "'colour'" in answer.json()["detail"], path
+    assert simulated.get("/?lat=50").is_success
+
+
+def test_an_answer_states_its_place_and_frequency_after_the_old_columns(simulated):
+    answer = simulated.json(f"/delay?{RAY}&frequency=150e6")
+    assert (answer["frequency_hz"], answer["lat"], answer["lon"]) == (150e6, 50, 5)
+    (ray,) = csv.DictReader(simulated.get(f"/delay?{RAY}&frequency=l2&format=csv").text.split())
+    assert list(ray)[:8] == [*SlantDelay._fields, "simulated"]
+    assert (float(ray["frequency_hz"]), ray["time"]) == (1227.6e6, "2026-10-20T13:10:00Z")
+    row = next(csv.DictReader(simulated.get("/point?lat=50&lon=5&format=csv").text.split()))
+    assert list(row)[:4] == ["time", "vtec", "rms", "simulated"]
+    assert (row["lat"], row["lon"], row["stale"]) == ("50.0", "5.0", "false")
 
 
 def test_a_point_runs_across_midnight_from_each_days_own_run(simulated):

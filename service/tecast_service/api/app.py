@@ -2,44 +2,58 @@
 
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
+from fastapi.middleware import Middleware
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.middleware.gzip import GZipMiddleware
 from fastapi_offline import FastAPIOffline
-from starlette.middleware.cors import CORSMiddleware
 
 from tecast_service import web
-from tecast_service.api.body_limit import BodyLimit
-from tecast_service.api.delivery import Delivery
+from tecast_service.api.admission import Builds, Transfers
+from tecast_service.api.cache import AnswerCache, Labels
 from tecast_service.api.metrics import Metrics
-from tecast_service.api.problems import handle_errors
+from tecast_service.api.names import require_known_parameters
+from tecast_service.api.problems import documented, handle_errors
 from tecast_service.api.routes import forecasts, operations, places, research, skill
+from tecast_service.api.watch import CatalogueWatch
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.queries.forecasts import Forecasts
 from tecast_service.settings import Settings
 
 DESCRIPTION = """
-Forecasts of global maps of ionospheric total electron content. TEC is in TECU (10^16 electrons per
-square metre), angles in degrees and times in UTC. Answers have an ETag, and carry `X-Tecast-Stale`,
-`X-Tecast-Degraded` or `X-Tecast-Simulated` when that is so.
+Global maps of the ionosphere's total electron content (TEC), observed and forecast. TEC is in TECU
+(10^16 electrons per square metre), angles are in degrees, and times are in UTC. Answers have an
+ETag, and carry `X-Tecast-Stale`, `X-Tecast-Degraded` or `X-Tecast-Simulated` when that is so.
 """
 
 
 def create_app(settings: Settings, catalogue: Catalogue) -> FastAPI:
+    watch, metrics = CatalogueWatch(catalogue), Metrics()
     app = FastAPIOffline(
-        title="tecast", version=version("tecast"), description=DESCRIPTION, redoc_url=None
+        title="tecast",
+        version=version("tecast"),
+        description=DESCRIPTION,
+        redoc_url=None,
+        responses=documented(422, 503),
+        dependencies=[Depends(require_known_parameters), Depends(Builds(watch), scope="function")],
+        middleware=[  # From the outermost in.
+            Middleware(
+                CORSMiddleware,
+                allow_origins=["*"],
+                allow_methods=["GET", "HEAD", "POST"],
+                allow_headers=["*"],
+                expose_headers=["*"],
+            ),
+            Middleware(Transfers, metrics.requests),
+            Middleware(AnswerCache, watch, operations.UNCACHED_PATHS),
+            Middleware(GZipMiddleware, minimum_size=1024, compresslevel=1),
+            Middleware(Labels, watch, operations.UNCACHED_PATHS),
+        ],
     )
-    app.state.forecasts, app.state.metrics = Forecasts(catalogue), Metrics()
+    app.state.forecasts, app.state.metrics = Forecasts(catalogue), metrics
     app.state.tick_seconds = settings.tick_seconds
     for routes in (forecasts, places, research, skill, operations):
         app.include_router(routes.router)
     web.mount(app)
     handle_errors(app)
-    app.add_middleware(BodyLimit)
-    app.add_middleware(Delivery, catalogue, app.state.metrics, operations.UNCACHED_PATHS)
-    app.add_middleware(
-        CORSMiddleware,
-        allow_origins=["*"],
-        allow_methods=["GET", "HEAD", "POST"],
-        allow_headers=["*"],
-        expose_headers=["*"],
-    )
     return app

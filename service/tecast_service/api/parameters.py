@@ -1,13 +1,20 @@
 """Query and path parameters, as typed, reusable dependencies."""
 
+from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import partial
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import xarray as xr
 from fastapi import Depends, Path, Query, Request
-from pydantic import AfterValidator, BeforeValidator, PlainValidator, WithJsonSchema
+from pydantic import (
+    BeforeValidator,
+    GetCoreSchemaHandler,
+    GetJsonSchemaHandler,
+    PlainValidator,
+    WithJsonSchema,
+)
+from pydantic_core import core_schema
 
 from tecast.errors import InputError
 from tecast.maps.regions import cut_region
@@ -17,21 +24,23 @@ from tecast_service.queries.places import Day
 from tecast_service.queries.ranges import cut_times
 
 
-def between(low: int, high: int, description: str, **more: Any) -> Any:
-    """A query parameter's range, for both its documentation and its error."""
-    return Query(
-        description=description, json_schema_extra={"minimum": low, "maximum": high}, **more
-    )
+@dataclass(frozen=True)
+class Between:
+    """A range that is both checked and documented. Its error names both of its ends."""
 
+    low: float
+    high: float
 
-def _within(low: int, high: int, value: float) -> float:
-    if not low <= value <= high:
-        raise InputError(f"must be from {low} to {high}, not {value!r:.40}")
-    return value
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        return core_schema.no_info_after_validator_function(self._check, handler(source))
 
+    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> Any:
+        return handler(schema) | {"minimum": self.low, "maximum": self.high}
 
-def within(low: int, high: int) -> AfterValidator:
-    return AfterValidator(partial(_within, low, high))
+    def _check(self, value: float) -> float:
+        if not self.low <= value <= self.high:
+            raise InputError(f"must be from {self.low:g} to {self.high:g}, not {value!r:.40}")
+        return value
 
 
 def _lower(value: object) -> object:
@@ -45,19 +54,19 @@ Time = Annotated[Any, PlainValidator(as_time), WithJsonSchema(_TIME)]
 Date = Annotated[date, PlainValidator(lambda text: day_of(as_time(text))), WithJsonSchema(_DATE)]
 TIME_FORMS = "ISO 8601; UTC unless it has an offset. A date alone is its 00:00."
 
-Lat = Annotated[float, within(-90, 90), between(-90, 90, "Degrees north.", examples=[46.9])]
+Lat = Annotated[float, Between(-90, 90), Query(description="Degrees north.", examples=[46.9])]
 Lon = Annotated[
     float,
-    within(-360, 360),
-    between(-360, 360, "Degrees east: -180 to 180, or 0 to 360.", examples=[7.5]),
+    Between(-360, 360),
+    Query(description="Degrees east: -180 to 180, or 0 to 360.", examples=[7.5]),
 ]
 Start = Annotated[Time | None, Query(description=TIME_FORMS)]
 End = Annotated[Time | None, Query(description=f"Included. {TIME_FORMS}")]
 FirstDay = Annotated[Date | None, Query(description="The first day.")]
 LastDay = Annotated[Date | None, Query(description="The last day, included.")]
 LeadDay = Annotated[
-    Annotated[int, within(1, 2)] | None,
-    between(1, 2, "1 for the day's own run, 2 for the run of the day before."),
+    Annotated[int, Between(1, 2)] | None,
+    Query(description="1 for the day's own run, 2 for the run of the day before."),
 ]
 Format = Annotated[Literal["json", "csv"], AnyCase, Query(alias="format")]
 

@@ -1,5 +1,6 @@
 """Errors as RFC 9457 problem details: one table from exception to status."""
 
+import reprlib
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -11,11 +12,22 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
-from tecast.errors import InputError
+from tecast.errors import InputError, TecastError
 from tecast_service.queries.forecasts import NoForecastYetError, NotFoundError
 
 MEDIA_TYPE = "application/problem+json"
-_STATUS: dict[type[Exception], int] = {InputError: 422, NotFoundError: 404, NoForecastYetError: 503}
+
+
+class UnavailableError(TecastError):
+    """The request cannot be taken on now."""
+
+
+_STATUS: dict[type[Exception], int] = {
+    InputError: 422,
+    NotFoundError: 404,
+    NoForecastYetError: 503,
+    UnavailableError: 503,
+}
 
 
 class Problem(BaseModel):
@@ -54,26 +66,29 @@ def handle_errors(app: FastAPI) -> None:
 
 async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        return problem(422, "; ".join(dict.fromkeys(map(_describe, error.errors()[:4]))))
+        # Of a value that may take several forms, the error that got furthest says the most.
+        deepest = sorted(error.errors(), key=lambda one: len(one["loc"]))
+        return problem(422, "; ".join({_name(one): _describe(one) for one in deepest}.values()))
     if isinstance(error, HTTPException):
         return problem(error.status_code, error.detail, error.headers)
     if isinstance(error, DBAPIError | PoolTimeoutError):
         return problem(503, "the catalogue's database cannot be reached")
-    if status := _STATUS.get(type(error)):
-        return problem(status, str(error))
+    for kind, status in _STATUS.items():
+        if isinstance(error, kind):
+            return problem(status, str(error))
     return problem(500, "an unexpected error; the server's log has the details")
 
 
+def _name(error: Mapping[str, Any]) -> str:
+    return str(error["loc"][1])[:40] if len(error["loc"]) > 1 else "the body"
+
+
 def _describe(error: Mapping[str, Any]) -> str:
-    name = (
-        error["loc"][1]
-        if len(error["loc"]) > 1 and isinstance(error["loc"][1], str)
-        else "the body"
-    )
+    name = _name(error)
     if error["type"] == "missing":
         return f"{name} is required"
     if isinstance(cause := error.get("ctx", {}).get("error"), InputError):
         return f"{name}: {cause}"
     sent = error.get("input")
-    shown = f"{len(sent)} values" if isinstance(sent, list) else f"{sent!r:.60}"
+    shown = f"{len(sent)} values" if isinstance(sent, list) else reprlib.repr(sent)
     return f"{name}: {error['msg']}, not {shown}"

@@ -1,7 +1,7 @@
 """The shapes of requests and answers, for OpenAPI. Grids are written straight from NumPy."""
 
 from datetime import date, datetime
-from typing import Annotated, Self
+from typing import Annotated, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -11,7 +11,10 @@ from tecast_service.catalogue.tables import Run
 from tecast_service.queries.places import MAX_POINTS
 
 Cube = list[list[list[float | None]]]
-Numbers = float | Annotated[list[float], Field(min_length=1, max_length=MAX_POINTS)]
+One = TypeVar("One")
+# A list stops at its first error, since each would cost a kilobyte.
+OneOrMany = One | Annotated[list[One], Field(min_length=1, max_length=MAX_POINTS, fail_fast=True)]
+Numbers = OneOrMany[float]
 
 
 class InputFile(BaseModel):
@@ -104,6 +107,12 @@ class Delay(Flags):
     vtec: Numbers = Field(description="Vertical TEC at the pierce point, TECU.")
     pierce_lat: Numbers
     pierce_lon: Numbers
+    time: OneOrMany[datetime] = Field(description="This and the next five repeat the request.")
+    lat: Numbers
+    lon: Numbers
+    azimuth: Numbers
+    elevation: Numbers
+    frequency_hz: Numbers
     mapping: Mapping
     units: dict[str, str]
     runs: list[UsedRun]
@@ -127,14 +136,12 @@ class Rays(BaseModel):
         },
     )
 
-    time: str | Annotated[list[str], Field(min_length=1, max_length=MAX_POINTS)]
+    time: OneOrMany[str]
     lat: Numbers = Field(description="Degrees north.")
     lon: Numbers = Field(description="Degrees east.")
     azimuth: Numbers = Field(description="Degrees from north through east.")
     elevation: Numbers = Field(description="Degrees, 0 to 90.")
-    frequency: (
-        float | str | Annotated[list[float | str], Field(min_length=1, max_length=MAX_POINTS)]
-    ) = Field("L1", description="Hz, or a band's name.")
+    frequency: OneOrMany[float | str] = Field("L1", description="Hz, or a band's name.")
     mapping: Annotated[Mapping, AnyCase] = "mslm"
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from tecast.errors import InputError
 from tecast.maps.dataset import axis, first_day
@@ -17,6 +17,8 @@ from tecast.times import DAY, Times, day_of, iso, iso_all, midnight
 
 MAX_DAYS = 92
 MAX_POINTS = 100_000
+STEP_MINUTES = 1, 1440
+RAY = "time", "lat", "lon", "azimuth", "elevation", "frequency_hz"
 DELAY_UNITS = {
     "stec": "TECU",
     "stec_rms": "TECU",
@@ -24,6 +26,7 @@ DELAY_UNITS = {
     "delay_rms_m": "m",
     "vtec": "TECU",
 }
+_TICK = np.timedelta64(1, "us")
 Day = date | Literal["latest"]
 MapsOfDay = Callable[[Day], xr.Dataset]  # 00:00 to 24:00
 
@@ -41,9 +44,13 @@ class Places:
         end: np.datetime64 | None,
         step_minutes: int,
     ) -> dict[str, Any]:
-        """By default from 00:00 of the latest forecast or of `end`, until midnight."""
+        """By default from the first map of the latest forecast or of `end`, to that day's last."""
         if start is None:
-            start = midnight(first_day(self.maps_of("latest")) if end is None else day_of(end))
+            day = first_day(self.maps_of("latest")) if end is None else day_of(end)
+            start = max(midnight(day), self._epochs(day)[0])
+        if end is None:
+            day = day_of(start)
+            end = min(midnight(day) + DAY - _TICK, max(start, self._epochs(day)[-1]))
         times = _steps(start, end, step_minutes)
         values, used = np.empty((2, len(times))), []
         for maps, chosen in self._by_day(times):
@@ -53,26 +60,42 @@ class Places:
         where = {"lat": lat, "lon": lon, "units": "TECU", "times": iso_all(times)}
         return where | {"vtec": vtec, "rms": rms} | _summary(used)
 
-    def delay(self, mapping: Mapping, **rays: ArrayLike) -> dict[str, Any]:
-        """`rays` is the arrays that `tecast.slant_delay` takes."""
-        columns = checked_rays(**rays)
+    def delay(
+        self,
+        mapping: Mapping,
+        *,
+        time: Any,
+        lat: Any,
+        lon: Any,
+        azimuth: Any,
+        elevation: Any,
+        frequency: Any,
+    ) -> dict[str, Any]:
+        """Each of the ray's arguments is one value or a list, as for `tecast.slant_delay`."""
+        rays = time, lat, lon, azimuth, elevation, frequency
+        columns = checked_rays(*rays)
         shape, flat = columns[0].shape, [column.reshape(-1) for column in columns]
         values, used = np.empty((len(SlantDelay._fields), len(flat[0]))), []
         for maps, chosen in self._by_day(flat[0]):
-            time, lat, lon, azimuth, elevation, hertz = (column[chosen] for column in flat)
-            values[:, chosen] = slant_delay(
-                maps, time, lat, lon, azimuth, elevation, hertz, mapping
-            )
+            when, phi, lam, bearing, rise, hertz = (column[chosen] for column in flat)
+            values[:, chosen] = slant_delay(maps, when, phi, lam, bearing, rise, hertz, mapping)
             used.append(self._provenance(maps))
         results = zip(SlantDelay._fields, values, strict=True)
         answer = {name: _rounded(name, column).reshape(shape)[()] for name, column in results}
-        return answer | {"mapping": mapping, "units": DELAY_UNITS} | _summary(used)
+        asked = {
+            name: _stated(column if isinstance(given, list) else column.reshape(-1)[0])
+            for name, given, column in zip(RAY, rays, columns, strict=True)
+        }
+        return answer | asked | {"mapping": mapping, "units": DELAY_UNITS} | _summary(used)
+
+    def _epochs(self, day: date) -> Times:
+        return axis(self.maps_of(day), "time").astype("datetime64[us]")
 
     def _by_day(self, times: Times) -> Iterator[tuple[xr.Dataset, NDArray[np.bool_]]]:
         days = times.astype("datetime64[D]")
         distinct = np.unique(days)
-        if len(distinct) > MAX_DAYS:
-            raise InputError(f"the times may touch at most {MAX_DAYS} days, not {len(distinct)}")
+        if len(distinct) > MAX_DAYS + 1:  # A range of whole days touches one more.
+            raise InputError(f"the times may span at most {MAX_DAYS} days, not {len(distinct) - 1}")
         before = None
         for day in distinct:
             chosen = days == day
@@ -102,10 +125,17 @@ def _rounded(name: str, values: np.ndarray) -> np.ndarray:
     return values.round(7 if name.endswith("_m") else 4)
 
 
-def _steps(start: np.datetime64, end: np.datetime64 | None, step_minutes: int) -> Times:
-    in_range("step in minutes", step_minutes, 1, 1440)
-    step, tick = np.timedelta64(step_minutes, "m"), np.timedelta64(1, "us")
-    end = midnight(day_of(start)) + DAY - tick if end is None else end
+def _stated(values: Any) -> Any:
+    """An argument as the answer repeats it."""
+    if values.dtype.kind != "M":
+        return values
+    whole_seconds = (values == values.astype("datetime64[s]")).all()
+    return np.datetime_as_string(values, "s" if whole_seconds else "us", "UTC").tolist()
+
+
+def _steps(start: np.datetime64, end: np.datetime64, step_minutes: int) -> Times:
+    in_range("step in minutes", step_minutes, *STEP_MINUTES)
+    step = np.timedelta64(step_minutes, "m")
     require_range(start, end, MAX_DAYS)
     if (count := (end - start) // step + 1) > MAX_POINTS:
         raise InputError(

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 
 from tecast.forecasting.document import forecast_document
 from tecast.maps.dataset import first_day, without_closing_map
+from tecast.maps.picture import format_png
 from tecast.maps.products import TECAST_NAME, day_in_name
 from tecast.times import HOUR, midnight
 from tecast_service.api import answers, schemas
@@ -88,8 +89,6 @@ def forecast_as_picture(
     time: Annotated[Time | None, Query(description=f"12:00 by default. {TIME_FORMS}")] = None,
     variable: Literal["vtec", "rms"] = "vtec",
 ) -> Response:
-    from tecast.maps.picture import format_png  # Matplotlib is slow to import, and large.
-
     moment: np.datetime64 = midnight(served.day) + 12 * HOUR if time is None else time
     name = answers.download(f"tecast_{variable}_{served.day}.png", "inline")
     return Response(

@@ -1,13 +1,14 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from tecast.maps.delay import BANDS_MHZ, Mapping
-from tecast_service.api import answers, schemas
+from tecast_service.api import answers, schemas, uploads
 from tecast_service.api.parameters import (
     TIME_FORMS,
     AnyCase,
+    Between,
     End,
     Format,
     Lat,
@@ -16,11 +17,10 @@ from tecast_service.api.parameters import (
     Start,
     Store,
     Time,
-    between,
-    within,
 )
 from tecast_service.api.problems import documented
 from tecast_service.queries.csv_tables import delay_csv, point_csv
+from tecast_service.queries.places import STEP_MINUTES
 
 router = APIRouter(
     tags=["places and lines of sight"],
@@ -35,7 +35,9 @@ def point(
     lon: Lon,
     start: Start = None,
     end: End = None,
-    step: Annotated[int, within(1, 1440), between(1, 1440, "Minutes between values.")] = 120,
+    step: Annotated[
+        int, Between(*STEP_MINUTES), Query(description="Minutes between values.")
+    ] = 120,
     lead_day: LeadDay = None,
     style: Format = "json",
 ) -> Response:
@@ -51,10 +53,10 @@ def delay(
     time: Annotated[Time, Query(description=TIME_FORMS)],
     azimuth: Annotated[
         float,
-        within(-360, 360),
-        between(-360, 360, "Degrees from north through east.", examples=[180]),
+        Between(-360, 360),
+        Query(description="Degrees from north through east.", examples=[180]),
     ],
-    elevation: Annotated[float, within(0, 90), between(0, 90, "Degrees.", examples=[30])],
+    elevation: Annotated[float, Between(0, 90), Query(description="Degrees.", examples=[30])],
     frequency: Annotated[str, Query(description=f"Hz, or one of {', '.join(BANDS_MHZ)}.")] = "L1",
     mapping: Annotated[
         Mapping, AnyCase, Query(description="`mslm` is CODE's, `slm` RTKLIB's.")
@@ -75,11 +77,17 @@ def delay(
     return _answer(answer, style, delay_csv)
 
 
-@router.post("/delay", response_model=schemas.Delay, responses=documented(400, 413))
+@router.post(
+    "/delay",
+    response_model=schemas.Delay,
+    responses=documented(408, 413),
+    openapi_extra=uploads.documented_body(schemas.Rays),
+)
 def delays(
-    store: Store, rays: schemas.Rays, lead_day: LeadDay = None, style: Format = "json"
+    request: Request, store: Store, lead_day: LeadDay = None, style: Format = "json"
 ) -> Response:
     """The same for up to 100,000 rays. It changes nothing."""
+    rays = uploads.parse_body(request, schemas.Rays)
     return _answer(store.places(lead_day).delay(**dict(rays)), style, delay_csv)
 
 

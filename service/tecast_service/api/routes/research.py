@@ -11,14 +11,13 @@ from tecast.maps.products import TECAST_NAME, Product
 from tecast.times import DAY, STEP, day_of, midnight
 from tecast_service.api import answers, schemas
 from tecast_service.api.parameters import (
+    Between,
     FirstDay,
     LastDay,
     LeadDay,
     Store,
     WantedCut,
     WantedDay,
-    between,
-    within,
 )
 from tecast_service.api.problems import documented
 from tecast_service.api.routes.forecasts import NameStyle
@@ -36,7 +35,7 @@ def runs(
     store: Store,
     start: FirstDay = None,
     end: LastDay = None,
-    limit: Annotated[int, within(1, 1000), between(1, 1000, "Runs on a page.")] = 100,
+    limit: Annotated[int, Between(1, 1000), Query(description="Runs on a page.")] = 100,
     after: Annotated[str | None, Query(description="The last run of the page before.")] = None,
 ) -> schemas.RunPage:
     """Every run ever issued, newest day first."""
