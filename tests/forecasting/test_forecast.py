@@ -1,21 +1,22 @@
 from dataclasses import replace
-from datetime import date
+from datetime import UTC, date, datetime
 
 import numpy as np
 import pytest
 import xarray as xr
 
 from support.files import simulated_maps
-from tecast import forecast, read_ionex, simulation
+from tecast import forecast, load_model, read_ionex, simulation
 from tecast.errors import ForecastRejectedError, InputError
-from tecast.forecasting.history import gather_history
+from tecast.forecasting.given import GivenMaps
 from tecast.forecasting.run import check_run
 from tecast.maps.products import Product
-from tecast.times import DAY, epochs
+from tecast.times import DAY, HOUR
 
 D = date(2026, 3, 20)
 MIDNIGHT = np.datetime64("2026-03-20T00:00:00")
 BEFORE, *DAYS, AFTER = simulated_maps(date(2026, 3, 16), D)
+LAYOUT = load_model().card.layout
 INDICES = simulation.indices(MIDNIGHT + np.arange(-40, 5) * DAY)
 
 
@@ -24,9 +25,9 @@ def run():
     return forecast(DAYS, INDICES)
 
 
-def test_a_run_has_both_lead_days_and_its_provenance(run):
-    assert np.array_equal(run.time, epochs(MIDNIGHT, 25))
-    assert run.vtec.shape == run.rms.shape == (25, 71, 73)
+def test_a_run_has_every_lead_day_and_its_provenance(run):
+    assert np.array_equal(run.time, LAYOUT.output_times(MIDNIGHT))
+    assert run.vtec.shape == run.rms.shape == (LAYOUT.output_maps, 71, 73)
     assert run.vtec.min() > 0 and run.rms.min() > 0
     assert np.array_equal(run.vtec[..., 0], run.vtec[..., -1])
     assert all(day.sha256 in run.inputs for day in DAYS)
@@ -43,6 +44,18 @@ def test_nothing_from_midnight_on_reaches_the_forecast(run):
     xr.testing.assert_equal(forecast(spoiled, indices, day=D), run)
 
 
+@pytest.mark.parametrize(
+    "day", ["2026-03-20", MIDNIGHT, datetime(2026, 3, 20, tzinfo=UTC)], ids=str
+)
+def test_the_day_may_be_given_in_any_form(run, day):
+    xr.testing.assert_equal(forecast([*DAYS, AFTER], INDICES, day=day), run)
+
+
+def test_a_run_cannot_be_issued_before_its_day():
+    with pytest.raises(InputError, match="cannot be issued before"):
+        forecast(DAYS, INDICES, issued_at="2026-03-19T23:00")
+
+
 def test_the_last_kp_before_midnight_does_reach_it(run):
     kp = INDICES.kp.copy()
     kp[39, -1] = 9
@@ -53,7 +66,7 @@ def test_the_last_kp_before_midnight_does_reach_it(run):
     "given",
     [
         DAYS[::-1],
-        [BEFORE, *DAYS, DAYS[1]],
+        [*DAYS, DAYS[1]],
         xr.concat(DAYS, "time"),
         xr.concat(DAYS[::-1], "time").sortby("time"),
         xr.concat(DAYS, "time").drop_vars("origin"),
@@ -62,10 +75,10 @@ def test_the_last_kp_before_midnight_does_reach_it(run):
         .sel(time=slice("2026-03-17", None)),
         xr.concat(DAYS, "time")
         .drop_duplicates("time")
-        .reindex(time=epochs(MIDNIGHT - 4 * DAY, 48)),
+        .reindex(time=np.arange(MIDNIGHT - 4 * DAY, MIDNIGHT, 2 * HOUR)),
         [day.isel(time=slice(None, None, 2)) for day in DAYS],
         [day.transpose("lon", "time", "lat") for day in DAYS],
-        [*simulated_maps(date(2026, 3, 18), date(2026, 3, 19), Product.RAPID), *DAYS],
+        [day.sortby("lat") for day in DAYS],
     ],
     ids=[
         "reversed",
@@ -77,7 +90,7 @@ def test_the_last_kp_before_midnight_does_reach_it(run):
         "reindexed",
         "two-hourly",
         "transposed",
-        "with rapid",
+        "south first",
     ],
 )
 def test_the_same_maps_in_any_form_give_the_same_run(run, given):
@@ -137,4 +150,4 @@ def test_unusable_input_is_refused_with_its_cause(given, message):
 @pytest.mark.parametrize(("factor", "message"), [(np.nan, "not finite"), (4, "mean TEC jumps")])
 def test_an_implausible_run_is_refused(run, factor, message):
     with pytest.raises(ForecastRejectedError, match=message):
-        check_run(run * factor, gather_history(DAYS))
+        check_run(run * factor, GivenMaps(DAYS).observations.history(D, LAYOUT))

@@ -1,171 +1,104 @@
-"""From whatever maps a user has to the 36 that a run reads, or to the reason why not."""
+"""From chosen files to the maps that a run reads, or to the reason why they are too few."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
 import xarray as xr
 
 from tecast.errors import InputError
-from tecast.forecasting.inputs import INPUT_DAYS, INPUT_MAPS, maps_present
-from tecast.maps.dataset import (
-    LAT,
-    LON,
-    Floats,
-    axis,
-    distinct_nodes,
-    field,
-    require_plausible,
-    require_standard_grid,
-    source_of,
-    without_closing_map,
-)
-from tecast.maps.interpolation import MAX_CADENCE, interpolate, turned
-from tecast.maps.origins import split_by_origin
-from tecast.maps.products import OBSERVED, Product
-from tecast.times import DAY, HOUR, MAPS_PER_DAY, Times, day_of, epochs, midnight
+from tecast.forecasting.inputs import maps_present
+from tecast.forecasting.layout import Layout
+from tecast.forecasting.resampling import at_epochs
+from tecast.maps.dataset import Floats, axis, close_date_line, make_maps, source_of
+from tecast.times import DAY, Times, day_of, iso
 
-MAX_MISSING_MAPS = 15  # An older day, and three more.
-MAX_MISSING_OF_NEWEST_DAY = 3
+# Of the required maps, in days: a quarter of the newest day, and an older day besides.
+MAX_MISSING_OF_NEWEST_DAY, MAX_MISSING = 0.25, 1.25
+# Cells that no day has at some hour can only be guessed at, and the error bars would not show it.
+MAX_SHARE_NEVER_SEEN = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    day: date  # The first day to forecast.
-    vtec: Floats  # (36, 71, 72), NaN for gaps.
+    reference_time: np.datetime64  # The first epoch to forecast.
+    layout: Layout
+    vtec: Floats  # (time, lat, lon) on the distinct nodes, with NaN for gaps.
     sources: list[xr.Dataset]
-    missing: Times
+
+    @property
+    def day(self) -> date:
+        return day_of(self.reference_time)
+
+    @property
+    def times(self) -> Times:
+        return self.layout.history_times(self.reference_time)
+
+    @property
+    def missing(self) -> Times:
+        """The required epochs whose map is missing, wholly or in part."""
+        times, vtec = self._newest(self.layout.input_days)
+        return np.asarray(times[np.isnan(vtec).any(axis=(1, 2))])
+
+    def last_days(self, count: int) -> xr.Dataset:
+        times, vtec = self._newest(count)
+        return make_maps(times, close_date_line(vtec))
+
+    def _newest(self, days: int) -> tuple[Times, Floats]:
+        first = self.times.searchsorted(self.reference_time - days * DAY)
+        return self.times[first:], self.vtec[first:]
 
 
-def gather_history(maps: xr.Dataset | Iterable[xr.Dataset], day: date | None = None) -> History:
-    """The maps of the three days before `day`, which by default follows the newest map."""
-    files = _as_files(maps)
-    for file in files:
-        require_input(file)
-    files = [without_closing_map(file) for file in files]
-    day = day or day_of(max(axis(file, "time")[-1] for file in files)) + timedelta(1)
-    start, end = midnight(day) - INPUT_DAYS * DAY, midnight(day)
-    sources = [file for file in files if _has_maps(file, start, end)]
-    # Where a record simply begins, nothing has gone missing: there is not enough of it yet.
-    if not any(_has_maps(file, start - DAY, start + DAY) for file in files):
-        raise InputError(
-            f"too few days: a forecast for {day} needs the maps of {day_of(start)} to "
-            f"{day - timedelta(1)}, and {day_of(start)} is not in {_names(sources or files)}"
-        )
-    _require_one_centre(sources)
-
-    times = epochs(start, INPUT_MAPS)
-    vtec = np.full((INPUT_MAPS, len(LAT), len(LON) - 1), np.nan)
-    used = []
-    for file in _best_of_each_period(sources):
-        known, values = on_epochs(file, times, before=end)
-        vtec[known] = distinct_nodes(values)
-        used.append(file)
-    present = maps_present(vtec)
-    vtec[~present] = np.nan
-    _require_enough(present, day, sources or files)
-    return History(day, vtec, used, times[~present])
+def assemble_history(
+    sources: list[xr.Dataset],
+    reference_time: np.datetime64,
+    layout: Layout,
+    findings: Sequence[object] = (),
+) -> History:
+    """`findings` are what quality control took out, to be named if too little is left."""
+    times = layout.history_times(reference_time)
+    vtec = np.full((len(times), *map(len, layout.nodes())), np.nan)
+    for maps in sources:
+        days = axis(maps, "time").astype("datetime64[D]")
+        wanted = np.flatnonzero(np.isin(times.astype("datetime64[D]"), days))
+        found = at_epochs(maps, times[wanted])
+        present = maps_present(found)
+        vtec[wanted[present]] = found[present]
+    history = History(reference_time, layout, vtec, sources)
+    if shortfall := _shortfall(history):
+        problem = f"too few maps to forecast {history.day}: {shortfall}"
+        causes = findings[-layout.input_days :] or [f"the files are {names_of(sources) or 'none'}"]
+        raise InputError("; ".join([problem, *map(str, causes)]))
+    return history
 
 
-def require_input(maps: xr.Dataset) -> None:
-    require_standard_grid(maps)
-    product = maps.attrs.get("product", Product.FINAL)
-    if product not in OBSERVED:
-        kind = "the broadcast model" if product == Product.BROADCAST else "a prediction"
-        raise InputError(f"{source_of(maps)}: is {kind} ({product}), and input must be observed")
-    require_plausible(maps)
-
-
-def on_epochs(maps: xr.Dataset, times: Times, before: np.datetime64) -> tuple[np.ndarray, Floats]:
-    """Which of `times` these maps can speak for, and their values then."""
-    own = axis(maps, "time")
-    own = own[own < before]
-    cadence = min(np.median(np.diff(own)), MAX_CADENCE) if len(own) > 1 else 0 * HOUR
-    values, known, found = field(maps), np.zeros(len(times), bool), []
-    in_own_days = np.isin(times.astype("datetime64[D]"), own.astype("datetime64[D]"))
-    for index in np.flatnonzero(in_own_days):
-        time = times[index]
-        later = int(np.searchsorted(own, time))
-        nearest = int(np.abs(own - time).argmin())
-        if own[nearest] == time:
-            found.append(values[nearest])
-        elif 0 < later < len(own) and own[later] - own[later - 1] <= max(cadence, 2 * HOUR):
-            found.append(interpolate(maps, time, LAT[:, None], LON))
-        elif abs(own[nearest] - time) < cadence:
-            found.append(turned(maps, nearest, time))
-        else:
-            continue
-        known[index] = True
-    return known, np.array(found).reshape(-1, len(LAT), len(LON))
-
-
-def _as_files(maps: xr.Dataset | Iterable[xr.Dataset]) -> list[xr.Dataset]:
-    """One dataset for each file, in order of time, also where several have been joined."""
-    files = []
-    for given in [maps] if isinstance(maps, xr.Dataset) else maps:
-        if not isinstance(given, xr.Dataset):
-            raise InputError(f"maps must be datasets such as read_ionex gives, not {given!r:.60}")
-        field(given)
-        files += split_by_origin(given)
-    if not (files := [_in_order(file) for file in files if file.sizes["time"]]):
-        raise InputError("too few days: there are no maps")
-    return files
-
-
-def _in_order(maps: xr.Dataset) -> xr.Dataset:
-    times = axis(maps, "time")
-    if times.dtype.kind != "M":
-        raise InputError(f"{source_of(maps)}: its times must be datetime64")
-    if (times[1:] > times[:-1]).all():
-        return maps
-    return maps.drop_duplicates("time", keep="last").sortby("time")
-
-
-def _has_maps(maps: xr.Dataset, start: np.datetime64, end: np.datetime64) -> bool:
-    times = axis(maps, "time")
-    return bool(((start <= times) & (times < end)).any())
-
-
-def _require_one_centre(files: list[xr.Dataset]) -> None:
-    by_centre = {file.attrs["centre"]: file for file in files if "centre" in file.attrs}
-    if len(by_centre) > 1:
-        mixed = ", ".join(
-            f"{source_of(file)} is from {centre}" for centre, file in by_centre.items()
-        )
-        raise InputError(f"mixed centres: {mixed}; a forecast reads one centre's maps")
-
-
-def _best_of_each_period(files: list[xr.Dataset]) -> list[xr.Dataset]:
-    """Final maps before rapid ones, whatever the order in which they were given."""
-    best: dict[tuple[date, date], xr.Dataset] = {}
-    for file in sorted(files, key=lambda file: file.attrs.get("product") == Product.RAPID):
-        times = axis(file, "time")
-        kept = best.setdefault((day_of(times[0]), day_of(times[-1])), file)
-        alike = kept.attrs.get("product") == file.attrs.get("product")
-        if (
-            kept is not file
-            and alike
-            and not np.array_equal(field(kept), field(file), equal_nan=True)
-        ):
-            raise InputError(f"{_names([kept, file])}: differ, yet both are for {day_of(times[0])}")
-    return [best[period] for period in sorted(best)]
-
-
-def _require_enough(present: np.ndarray, day: date, files: list[xr.Dataset]) -> None:
-    by_day = (~present).reshape(INPUT_DAYS, MAPS_PER_DAY)
-    if by_day[-1].sum() > MAX_MISSING_OF_NEWEST_DAY:
-        problem = f"{by_day[-1].sum()} of the 12 maps of {day - timedelta(1)} are missing"
-        limit = f" (the limit is {MAX_MISSING_OF_NEWEST_DAY})"
-    elif by_day.sum() > MAX_MISSING_MAPS:
-        problem = f"{by_day.sum()} of the {INPUT_MAPS} input maps are missing"
-        limit = f" (the limit is {MAX_MISSING_MAPS})"
-    elif by_day.all(axis=0).any():
-        problem, limit = f"hour {2 * by_day.all(axis=0).argmax()} is missing on every day", ""
-    else:
-        return
-    raise InputError(f"too few maps to forecast {day}: {problem} from {_names(files)}{limit}")
-
-
-def _names(files: list[xr.Dataset]) -> str:
+def names_of(files: list[xr.Dataset]) -> str:
     return ", ".join(source_of(file) for file in files[-4:])
+
+
+def _shortfall(history: History) -> str | None:
+    layout = history.layout
+    times, vtec = history._newest(layout.input_days)
+    gaps = np.isnan(vtec).reshape(layout.input_days, layout.maps_per_day, -1)
+    absent, never_seen = gaps.all(axis=-1), gaps.all(axis=0).mean(axis=-1)
+    if (count := absent[-1].sum()) > (limit := MAX_MISSING_OF_NEWEST_DAY * layout.maps_per_day):
+        newest = f"{layout.maps_per_day} maps of {day_of(times[-1])}"
+        return f"{count} of the {newest} are missing (the limit is {limit:g})"
+    if (count := absent.sum()) > (limit := MAX_MISSING * layout.maps_per_day):
+        return f"{count} of the {layout.input_maps} input maps are missing (the limit is {limit:g})"
+    if never_seen.max() > MAX_SHARE_NEVER_SEEN:
+        hour = iso(times[never_seen.argmax()])[11:16]
+        return f"{never_seen.max():.0%} of the map at {hour} is missing on every day"
+    return None
+
+
+def gather_history(maps, day=None):  # Going: use Observations.
+    from tecast.forecasting.given import GivenMaps
+
+    given = GivenMaps(maps)
+    return given.observations.history(day or day_of(np.datetime64(given.days[-1]) + DAY), Layout())
+
+
+def require_input(maps):  # Going: use Observations.
+    pass

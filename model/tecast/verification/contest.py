@@ -7,10 +7,10 @@ from typing import Protocol, TypeVar
 import numpy as np
 import xarray as xr
 
-from tecast.forecasting.history import on_epochs
-from tecast.maps.dataset import LAT, LON, Floats, axis, distinct_nodes, field
+from tecast.forecasting.resampling import at_epochs, even_hours
+from tecast.maps.dataset import LAT, Floats, axis, distinct_nodes, field, without_closing_map
 from tecast.maps.products import CODE, OBSERVED, Product
-from tecast.times import DAY, MAPS_PER_DAY, epochs, midnight
+from tecast.times import MAPS_PER_DAY, midnight
 from tecast.verification.scores import Sums, error_sums
 
 MODEL, PERSISTENCE = "model", "persistence"
@@ -67,11 +67,7 @@ def choose_inputs(files: Iterable[File], day: date) -> list[File]:
 
 def day_maps(maps: xr.Dataset, day: date) -> Floats:
     """(12, 71, 72): the day's two-hourly maps on the distinct nodes, NaN where it has none."""
-    start = midnight(day)
-    known, values = on_epochs(maps, epochs(start, MAPS_PER_DAY), before=start + DAY)
-    result = np.full((MAPS_PER_DAY, len(LAT), len(LON) - 1), np.nan)
-    result[known] = distinct_nodes(values)
-    return result
+    return at_epochs(without_closing_map(maps), even_hours(day))
 
 
 def lead_day_maps(run: xr.Dataset, day: date) -> tuple[Floats, Floats]:

@@ -22,6 +22,13 @@ SUM_NAMES = (
     "within_1_sigma",
     "within_2_sigma",
 )
+LATITUDE_BANDS = {
+    "60N-90N": (LAT >= 60),
+    "30N-60N": (LAT >= 30) & (LAT < 60),
+    "30S-30N": (np.abs(LAT) < 30),
+    "60S-30S": (LAT <= -30) & (LAT > -60),
+    "90S-60S": (LAT <= -60),
+}
 _CELLS, _SQUARED_ERROR = SUM_NAMES.index("cells"), SUM_NAMES.index("squared_error")
 
 

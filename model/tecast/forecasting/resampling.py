@@ -1,0 +1,44 @@
+"""Maps of any cadence, at the epochs that a run reads or is scored on."""
+
+from datetime import date
+
+import numpy as np
+import xarray as xr
+
+from tecast.maps.dataset import Floats, axis, distinct_nodes, field
+from tecast.maps.interpolation import MAX_CADENCE, interpolate, turned
+from tecast.times import DAY, HOUR, Times, midnight
+
+_ALWAYS_BRIDGED = 2 * HOUR  # One missing map of an hourly file is no gap.
+
+
+def even_hours(day: date) -> Times:
+    """The epochs at which a day is scored, whatever a model's cadence: those of the IGS's maps."""
+    return np.arange(midnight(day), midnight(day) + DAY, 2 * HOUR)
+
+
+def at_epochs(maps: xr.Dataset, times: Times, name: str = "vtec") -> Floats:
+    """(time, lat, lon) on the distinct nodes, and NaN where these maps cannot speak for a time."""
+    own, values = axis(maps, "time"), field(maps, name)
+    result = np.full((len(times), *values.shape[1:]), np.nan)
+    if not len(own):
+        return distinct_nodes(result)
+    later = own.searchsorted(times)
+    exact = own.take(later, mode="clip") == times
+    result[exact] = values[later[exact]]
+    in_own_days = np.isin(times.astype("datetime64[D]"), own.astype("datetime64[D]"))
+    for index in np.flatnonzero(in_own_days & ~exact):
+        result[index] = _between_maps(maps, name, times[index])
+    return distinct_nodes(result)
+
+
+def _between_maps(maps: xr.Dataset, name: str, time: np.datetime64) -> Floats | float:
+    own = axis(maps, "time")
+    cadence = min(np.median(np.diff(own)), MAX_CADENCE) if len(own) > 1 else 0 * HOUR
+    later, nearest = int(own.searchsorted(time)), int(np.abs(own - time).argmin())
+    if 0 < later < len(own) and own[later] - own[later - 1] <= max(cadence, _ALWAYS_BRIDGED):
+        return interpolate(maps, time, axis(maps, "lat")[:, None], axis(maps, "lon"), variable=name)
+    # Before a file's first map or after its last, as in files whose maps are at odd hours.
+    if name == "vtec" and abs(own[nearest] - time) < cadence:
+        return turned(maps, nearest, time)
+    return np.nan
