@@ -1,151 +1,139 @@
 """A model beside the baselines, on past days."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from datetime import date
-from itertools import groupby
+from dataclasses import replace
+from datetime import timedelta
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import BaseModel
+import xarray as xr
+from pydantic import ConfigDict, Field
 
 from tecast.drivers.indices import Indices
 from tecast.errors import InputError
-from tecast.forecasting.card import as_periods
-from tecast.forecasting.inputs import INPUT_DAYS, LEAD_DAYS, network_inputs
+from tecast.forecasting.history import History
+from tecast.forecasting.inputs import network_inputs
 from tecast.forecasting.model import Model
 from tecast.forecasting.run import as_published
-from tecast.maps.dataset import Floats, distinct_nodes
-from tecast.times import MAPS_PER_DAY, midnight
-from tecast.verification.cases import Case
-from tecast.verification.contest import MODEL, PERSISTENCE, score_entries
-from tecast.verification.gains import Gain, gain
-from tecast.verification.scores import Scores, Sums, rmse, scores
+from tecast.maps.dataset import make_maps
+from tecast.times import DAY, Times
+from tecast.verification.error_maps import ErrorMaps
+from tecast.verification.hindcasts import Hindcast, Target
+from tecast.verification.pairing import MODEL, PERSISTENCE, as_served, persistence, verify
+from tecast.verification.summary import (
+    AS_SERVED,
+    DayScores,
+    PeriodScores,
+    ScoredDay,
+    Summary,
+    by_day,
+    by_period,
+)
 
+FROM_MIDNIGHT = "model_from_midnight"  # With nothing from the reference time on, as in the paper.
 WITHOUT_INDICES, WITHOUT_OLDEST_DAY = "model_without_indices", "model_without_oldest_day"
+THREE_DAYS_ALONE = "model_three_days_no_indices"
 THREE_DAY_MEAN, REGRESSION = "three_day_mean", "regression"
+CODE_AS_SERVED = "code"  # C2PG, until C1PG is out.
 
 
-class SourceScores(Scores):
-    source: str
-    lead_day: int
-    days: int
-    rmse_by_hour: list[float | None]
-    over_persistence: Gain
+class Evaluation(Summary):
+    """`scores` and `as_served` are over all the days that the model has not seen."""
 
+    model_config = ConfigDict(arbitrary_types_allowed=True)
 
-class PeriodScores(BaseModel):
-    first_day: date
-    last_day: date
-    truth: list[str]
-    seen_in_training: bool
-    scores: list[SourceScores]
-
-
-class Evaluation(BaseModel):
     model: str
     simulated: bool
     runs_with_indices: int
-    scores: list[SourceScores]  # Over all the days that the model has not seen.
     periods: list[PeriodScores]
+    days: list[DayScores]
+    error_maps: ErrorMaps = Field(exclude=True)
 
 
-@dataclass(frozen=True, eq=False)
-class ScoredDay:
-    run_day: date
-    lead_day: int
-    centre: str
-    seen: bool
-    sums: dict[str, Sums]  # (hour, sum) for each source.
+class _Issued(NamedTuple):
+    hindcast: Hindcast
+    forecasts: dict[str, xr.Dataset]
 
 
-def evaluate(model: Model, cases: Iterable[Case], indices: Indices | None) -> Evaluation:
+def evaluate(model: Model, hindcasts: Iterable[Hindcast], indices: Indices | None) -> Evaluation:
     scored: list[ScoredDay] = []
-    simulated, with_indices = model.card.simulated, 0
-    for case in cases:
-        scored += _score_case(model, case, indices)
-        simulated |= case.simulated
-        with_indices += bool(indices and indices.history(midnight(case.history.day)))
+    simulated, with_indices, error_maps, before = model.card.simulated, 0, ErrorMaps(), None
+    for hindcast in hindcasts:
+        issued, first = _Issued(hindcast, _forecasts(model, hindcast, indices)), hindcast.targets[0]
+        for target, lead_day, forecasts in _comparisons(issued, before):
+            if sums := verify(target.truth, forecasts, target.times):
+                centre, seen = target.truth.attrs["centre"], target.day in model.card.days
+                scored.append(ScoredDay.of(sums, first.day, target.day, lead_day, centre, seen))
+        error_maps.add(issued.forecasts[MODEL], first.truth, first.times)
+        simulated |= hindcast.simulated
+        with_indices += issued.forecasts[MODEL].attrs["has_indices"]
+        before = issued
     if not scored:
         raise InputError("too few days: scoring needs four days in a row, three from one centre")
     return Evaluation(
         model=model.label,
         simulated=simulated,
         runs_with_indices=with_indices,
-        scores=summarise([day for day in scored if not day.seen]),
-        periods=list(_periods(scored)),
+        periods=list(by_period(scored)),
+        days=list(by_day(scored)),
+        error_maps=error_maps,
+        **Summary.rows([day for day in scored if not day.seen]),
     )
 
 
-def baselines(maps: Floats) -> dict[str, Floats]:
-    """The forecasts that need no model, for any lead day, from the 36 input maps."""
-    days = maps.reshape(INPUT_DAYS, MAPS_PER_DAY, *maps.shape[1:])
-    return {PERSISTENCE: days[-1], THREE_DAY_MEAN: days.mean(axis=0)}
+def baselines(history: History, times: Times) -> dict[str, xr.Dataset]:
+    """The forecasts that need no model."""
+    days = {PERSISTENCE: 1, THREE_DAY_MEAN: history.layout.input_days}
+    return {name: persistence(history.last_days(count), times) for name, count in days.items()}
 
 
-def of_lead_day(values: Floats, lead_day: int) -> Floats:
-    return values[(lead_day - 1) * MAPS_PER_DAY : lead_day * MAPS_PER_DAY]
+def _comparisons(
+    issued: _Issued, before: _Issued | None
+) -> Iterator[tuple[Target, int, dict[str, xr.Dataset]]]:
+    first = issued.hindcast.targets[0]
+    for target in issued.hindcast.targets:
+        yield target, target.lead_day, issued.forecasts | target.references
+    if not before or before.hindcast.history.day != first.day - timedelta(1):
+        return
+    candidates = {
+        name: [(one.hindcast.issued_at, one.forecasts[name]) for one in (before, issued)]
+        for name in (MODEL, PERSISTENCE)
+    }
+    # CODE's forecasts come out at about the same hour as ours.
+    code = [
+        (one.hindcast.issued_at, maps)
+        for one in (before, issued)
+        for target in one.hindcast.targets
+        for maps in target.references.values()
+        if target.day == first.day
+    ]
+    candidates |= {CODE_AS_SERVED: code} if len(code) > 1 else {}
+    yield first, AS_SERVED, {name: as_served(one, first.times) for name, one in candidates.items()}
 
 
-def summarise(scored: list[ScoredDay]) -> list[SourceScores]:
-    rows = []
-    for lead_day in range(1, LEAD_DAYS + 1):
-        days = [day.sums for day in scored if day.lead_day == lead_day]
-        for source in dict.fromkeys(name for day in days for name in day):
-            own, rival = (
-                np.array([d[s] for d in days if source in d]) for s in (source, PERSISTENCE)
-            )
-            with np.errstate(invalid="ignore"):
-                by_hour = rmse(own.sum(axis=0)).tolist()
-            rows.append(
-                SourceScores(
-                    source=source,
-                    lead_day=lead_day,
-                    days=len(own),
-                    rmse_by_hour=by_hour,
-                    over_persistence=gain(own.sum(axis=1), rival.sum(axis=1)),
-                    **scores(own).model_dump(),
-                )
-            )
-    return rows
+def _forecasts(model: Model, hindcast: Hindcast, indices: Indices | None) -> dict[str, xr.Dataset]:
+    """The model as it runs, the same with less to go on, and the baselines."""
+    history, issued_at = hindcast.history, hindcast.issued_at
+    start, layout = history.reference_time, history.layout
+    times = layout.output_times(start)
 
+    def predict(past: History, drivers: Indices | None, known_at: np.datetime64) -> xr.Dataset:
+        inputs = network_inputs(past.vtec, start, drivers, layout, known_at)
+        vtec, rms, regression = map(as_published, model.predict(inputs))
+        maps = make_maps(times, vtec, rms, has_indices=int(inputs["has_indices"][0]))
+        return maps.assign(regression=(maps["vtec"].dims, regression))
 
-def _score_case(model: Model, case: Case, indices: Indices | None) -> Iterator[ScoredDay]:
-    history, start = case.history, midnight(case.history.day)
-    inputs = network_inputs(history.vtec, start, indices)
-    prediction = model.predict(inputs)
-    runs = {MODEL: prediction.vtec}
-    if inputs["has_indices"][0]:
-        runs[WITHOUT_INDICES] = model.predict(network_inputs(history.vtec, start, None)).vtec
+    def without(chosen: np.ndarray) -> History:
+        return replace(history, vtec=np.where(chosen[:, None, None], np.nan, history.vtec))
+
+    forecasts, age = {MODEL: predict(history, indices, issued_at)}, start - history.times
+    if forecasts[MODEL].attrs["has_indices"]:
+        forecasts[FROM_MIDNIGHT] = predict(history, indices, start)
+        forecasts[WITHOUT_INDICES] = predict(history, None, start)
+    required = layout.input_days * DAY
+    forecasts[THREE_DAYS_ALONE] = predict(without(age > required), None, start)
     if not len(history.missing):
-        shorter = history.vtec.copy()
-        shorter[:MAPS_PER_DAY] = np.nan
-        runs[WITHOUT_OLDEST_DAY] = model.predict(network_inputs(shorter, start, indices)).vtec
-    runs[REGRESSION] = prediction.regression
-    for outcome in case.outcomes:
-        lead = outcome.lead_day
-        entries = {name: _served(run, lead) for name, run in runs.items()}
-        entries |= baselines(inputs["maps"]) | outcome.rivals
-        if sums := score_entries(outcome.truth, entries, _served(prediction.rms, lead)):
-            by_hour = {name: values.sum(axis=1) for name, values in sums.items()}
-            yield ScoredDay(
-                history.day, lead, outcome.centre, outcome.day in model.card.days, by_hour
-            )
-
-
-def _served(run: Floats, lead_day: int) -> Floats:
-    return distinct_nodes(as_published(of_lead_day(run, lead_day)))
-
-
-def _periods(scored: list[ScoredDay]) -> Iterator[PeriodScores]:
-    """Each stretch of consecutive runs, parted where the model's own days begin or end."""
-    for first, last in as_periods([day.run_day for day in scored]):
-        inside = [day for day in scored if first <= day.run_day <= last]
-        for seen, group in groupby(sorted(inside, key=lambda d: d.seen), key=lambda d: d.seen):
-            days = list(group)
-            yield PeriodScores(
-                first_day=days[0].run_day,
-                last_day=days[-1].run_day,
-                truth=sorted({day.centre for day in days}),
-                seen_in_training=seen,
-                scores=summarise(days),
-            )
+        oldest_day = (age > required - DAY) & (age <= required)
+        forecasts[WITHOUT_OLDEST_DAY] = predict(without(oldest_day), indices, issued_at)
+    forecasts[REGRESSION] = make_maps(times, forecasts[MODEL][REGRESSION].to_numpy())
+    return forecasts | baselines(history, times)

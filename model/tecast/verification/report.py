@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from tecast.verification.evaluation import Evaluation, SourceScores
+from tecast.verification.evaluation import Evaluation
 from tecast.verification.gains import Gain
+from tecast.verification.summary import SourceScores
 
 
 def evaluation_text(evaluation: Evaluation) -> str:

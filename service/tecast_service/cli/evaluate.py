@@ -11,7 +11,7 @@ from tecast.drivers.index_files import read_indices
 from tecast.forecasting.model import load_model
 from tecast.maps.folders import Folder
 from tecast.verification import evaluation, report
-from tecast.verification.cases import find_cases
+from tecast.verification.hindcasts import find_hindcasts
 from tecast_service.cli.options import Device, IndexFile, ModelFile, parse_day
 
 app = typer.Typer()
@@ -34,8 +34,8 @@ def evaluate(
     """Score the model and the baselines on every day in a folder."""
     listing = Folder(folder)
     days = [day for day in listing.by_day if (start or day) <= day <= (end or day)]
-    cases = tqdm(find_cases(days, listing.read), unit=" runs", leave=False, disable=None)
-    result = evaluation.evaluate(
-        load_model(model, device), cases, read_indices(indices) if indices else None
-    )
+    loaded = load_model(model, device)
+    found = find_hindcasts(days, listing.read, loaded.card.layout)
+    hindcasts = tqdm(found, unit=" runs", leave=False, disable=None)
+    result = evaluation.evaluate(loaded, hindcasts, read_indices(indices) if indices else None)
     typer.echo(result.model_dump_json(indent=2) if as_json else report.evaluation_text(result))
