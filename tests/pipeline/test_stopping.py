@@ -20,7 +20,8 @@ each_process = pytest.mark.parametrize(
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's /proc")
 BEHIND_A_MIGRATION = """
 from tecast_service.cli.catalogue import open_catalogue
-from tecast_service.cli.processes import scheduling, until_signalled
+from tecast_service.cli.scheduling import scheduling
+from tecast_service.cli.signals import until_signalled
 
 with open_catalogue(archive=["."]) as (settings, catalogue), catalogue.lock("migration"):
     with until_signalled(catalogue.clock.stop), scheduling(settings, catalogue):

@@ -60,8 +60,8 @@ def wait_for_ok(url):
 
 
 @contextmanager
-def serving(app):
-    server = uvicorn.Server(uvicorn.Config(app, port=free_port(), log_level="warning"))
+def serving(app, port=None):
+    server = uvicorn.Server(uvicorn.Config(app, port=port or free_port(), log_level="warning"))
     thread = threading.Thread(target=server.run)
     thread.start()
     try:

@@ -8,9 +8,15 @@ from tqdm import tqdm
 from tqdm.contrib.logging import logging_redirect_tqdm
 
 from tecast.errors import InputError
-from tecast.forecasting.card import as_periods
 from tecast_service.cli.catalogue import open_catalogue
-from tecast_service.cli.options import Archives, DataDir, Device, IndexSource, parse_day
+from tecast_service.cli.options import (
+    Archives,
+    DataDir,
+    Device,
+    IndexSource,
+    describe_days,
+    parse_day,
+)
 from tecast_service.pipeline.worker import Worker
 
 app = typer.Typer()
@@ -42,5 +48,4 @@ def backfill(
         with logging_redirect_tqdm(), tqdm(total=(end - start).days + 1, unit="day") as bar:
             missing = worker.backfill(start, end, reissue=reissue, progress=bar.update)
     if missing:
-        gaps = [str(a) if a == b else f"{a} to {b}" for a, b in as_periods(missing)]
-        raise InputError(f"no archive gave the maps of {', '.join(gaps)}")
+        raise InputError(f"no archive gave the maps of {describe_days(missing)}")

@@ -1,5 +1,6 @@
 """Options that several commands share, and opening what they name."""
 
+from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tecast.errors import InputError
+from tecast.forecasting.card import as_periods
 from tecast.times import as_time, day_of
 
 if TYPE_CHECKING:
@@ -51,6 +53,16 @@ def parse_day(text: str) -> date:
         return day_of(as_time(text))
     except InputError:
         raise typer.BadParameter(f"must be a day as YYYY-MM-DD, not {text!r}") from None
+
+
+OptionalDay = Annotated[date | None, typer.Option(parser=parse_day, metavar="YYYY-MM-DD")]
+
+
+def describe_days(days: Iterable[date]) -> str:
+    periods = as_periods(sorted(set(days)))
+    return ", ".join(
+        str(first) if first == last else f"{first} to {last}" for first, last in periods
+    )
 
 
 def open_catalogue(*, must_exist: bool = False, **options: Any) -> tuple["Settings", "Catalogue"]:

@@ -14,7 +14,8 @@ from tecast_service.api.app import create_app
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.cli.catalogue import open_catalogue
 from tecast_service.cli.options import Archives, DataDir, Device, IndexSource
-from tecast_service.cli.processes import scheduling, until_signalled
+from tecast_service.cli.scheduling import scheduling
+from tecast_service.cli.signals import until_signalled
 from tecast_service.logs import configure_logs
 from tecast_service.settings import SIMULATED, Settings, sqlite_url
 

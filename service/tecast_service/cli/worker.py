@@ -6,7 +6,8 @@ import typer
 
 from tecast_service.cli.catalogue import open_catalogue
 from tecast_service.cli.options import Archives, DataDir, Device, IndexSource
-from tecast_service.cli.processes import scheduling, until_signalled
+from tecast_service.cli.scheduling import scheduling
+from tecast_service.cli.signals import until_signalled
 from tecast_service.logs import configure_logs
 
 app = typer.Typer()

@@ -1,9 +1,8 @@
-"""What the long-running commands share: the scheduler, and a clean stop."""
+"""The background work of `serve` and `worker`, from its start to its stop."""
 
 import logging
 import os
-import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from tecast_service.catalogue.database import Catalogue
@@ -13,15 +12,6 @@ from tecast_service.pipeline.worker import Worker
 from tecast_service.settings import Settings
 
 log = logging.getLogger(__name__)
-
-
-@contextmanager
-def until_signalled(stop: Callable[[], None]) -> Iterator[None]:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop())
-    with suppress(Stopping):
-        yield
-    log.info("stopped")
 
 
 @contextmanager
