@@ -2,12 +2,32 @@
 
 import os
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 from tecast.errors import InputError, TecastError
 
+PathLike = str | os.PathLike[str]
+_UNFINISHED = (".part", ".tmp", ".crdownload")  # Such a download is half written, and will vanish.
 
-def read_capped(path: str | os.PathLike[str], limit: int, failure: type[TecastError]) -> bytes:
+
+def files_in(root: Path) -> Iterator[Path]:
+    """The files in a folder and below it, in order, without hidden and unfinished ones."""
+    if not root.is_dir():
+        raise InputError(f"{root}: is not a folder")
+    seen = set()
+    for parent, folders, names in os.walk(root, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for name in sorted(names):
+            if not (name.startswith(".") or name.endswith(_UNFINISHED)):
+                yield Path(parent, name)
+
+
+def read_capped(path: PathLike, limit: int, failure: type[TecastError]) -> bytes:
     try:
         with open(path, "rb") as file:
             # Asking for the whole limit would allocate it. A pipe has no size.
@@ -19,7 +39,7 @@ def read_capped(path: str | os.PathLike[str], limit: int, failure: type[TecastEr
     return content
 
 
-def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
+def write_whole(path: PathLike, content: bytes) -> None:
     """A reader sees the old file or the new one, never half of it."""
     given = Path(path)
     target = given.resolve()

@@ -22,7 +22,7 @@ _WAVES = 14
 def vtec(times: Times) -> Floats:
     """(time, lat, lon) in TECU: a sunlit bulge with two crests, weather, and storms."""
     hour_angle = _LON - np.radians(subsolar_point(times)[1])[:, None, None]
-    sunlit = ((1 + zenith_cosine(times - 2 * HOUR)) / 2) ** 2
+    sunlit = ((1 + zenith_cosine(times - 2 * HOUR, LAT, LON)) / 2) ** 2
     afternoon = ((1 + np.cos(hour_angle - 0.7)) / 2) ** 2
     crests = np.exp(-(((np.abs(_MAGNETIC_LAT) - 0.27) / 0.15) ** 2))
     quiet = (

@@ -45,7 +45,7 @@ def test_a_file_from_a_spreadsheet_gives_the_same_history(form):
         (CLEAN.replace(b"F10.7_OBS", b"FLUX"), "no column F10.7_OBS"),
         (HEADER + b"\n2025-03-01,2.667,1,1,1,1,1,1,1,150,OBS", "Kp x 10"),
         (HEADER + b"\n2025-03-01,3,1,2,1,4,5,1,1,150,OBS", "Kp x 10"),
-        (HEADER + b"\n2025-03-01,970,10,10,10,10,10,10,10,150,OBS", "impossible Kp"),
+        (re.sub(rb"[\d.]+,OBS", b"high,OBS", CLEAN), "'high' in column F10.7_OBS"),
         (b"<html>Slow down</html>", "neither CelesTrak's"),
     ],
     ids=range(6),
@@ -68,6 +68,20 @@ def test_gfz_gives_kp_as_it_is_and_gaps_as_minus_one():
     indices = parse_indices(GFZ.replace(b"2.000", b"-1.000"), "gfz")
     np.testing.assert_allclose(indices.kp[0, 2:6], [7 / 3, np.nan, 11 / 3, 23 / 3])
     assert indices.flux[0] == 223.4
+    assert indices.between(indices.days[0], START).nowcast and not parse_indices(CLEAN, "x").nowcast
+
+
+@pytest.mark.parametrize("bad", [b"-1", b"5", b"2.5", b"9999", b"999.9", b"?", b"inf"])
+@pytest.mark.parametrize("column", [2, 9])
+def test_one_bad_value_is_a_gap(bad, column):
+    cells = ROWS[3].split(b",")
+    cells[column] = bad
+    read, clean = (
+        np.column_stack([(indices := parse_indices(one, "x")).kp, indices.flux])
+        for one in (CLEAN.replace(ROWS[3], b",".join(cells)), CLEAN)
+    )
+    clean[3, column - 1] = np.nan
+    np.testing.assert_array_equal(read, clean)
 
 
 def test_a_value_is_unknown_until_it_has_been_measured():

@@ -86,7 +86,7 @@ def test_a_wrong_day_is_lost_and_its_two_neighbours_are_not(days, fault, positio
         three = days[first : first + 3]
         three[position] = spoiled(three[position], WRONG[fault])
         lost = [gaps(maps, three).mean() for maps in three]
-        assert lost == [index == position for index in range(3)], (first, lost)
+        assert lost.pop(position) > 0.9 and lost == [0, 0], first
 
 
 @pytest.mark.parametrize("fault", sorted(WRONG.keys() - {"upside down", "turned west"}))

@@ -12,6 +12,7 @@ from support.files import LOGIN_PAGE, plain_file, record
 from support.fuzzing import fuzz
 from tecast import read_ionex
 from tecast.errors import IonexError
+from tecast.maps.folders import Folder
 from tecast.maps.ionex.packing import unpack
 from tecast.maps.ionex.reader import parse_ionex
 from tecast.maps.products import Product
@@ -54,6 +55,14 @@ FORMS = {
         "Universität \x85".ljust(60).encode("latin-1") + b"COMMENT\n"
     ),
     "labels in a comment": lambda: commented(record("END OF HEADER and EXPONENT", "COMMENT")),
+    "band lines without their blanks": lambda: re.sub(rb"(?m)^  (.*DLON/H)", rb"\1", CLEAN),
+    "the same, label in place": lambda: re.sub(rb"(?m)^  (.*)(LAT/LON1)", rb"\1  \2", CLEAN),
+    **{
+        f"labels {by:+} columns": lambda by=by: re.sub(
+            rb"(?m)^(.{58})..([A-Z#])", rb"\1%s\2" % (b" " * (2 + by)), CLEAN
+        )
+        for by in (-2, -1, 1, 2)
+    },
     "hour 24": lambda: CLEAN.replace(b"    21     0     0     0", b"    20    24     0     0"),
     "fractional seconds": lambda: CLEAN.replace(
         b"     0" + b" " * 24 + b"EPOCH", b"  0.00" + b" " * 24 + b"EPOCH"
@@ -107,12 +116,53 @@ def test_every_real_file_reads_as_a_plain_loop_reads_it(shared):
         ("c2pg1520.19i.Z", "CODE", "c2pg"),
         ("gpsg0950.19i.Z", "CODE", "broadcast"),
         ("igsg0950.19i.Z", "IGS", "final"),
+        ("igrg0950.19i.Z", "IGS", "rapid"),
+        ("carg0950.19i.Z", "CAS", "unknown"),
         ("jplg0950.19i.Z", "JPL", "final"),
     ],
 )
 def test_a_renamed_file_stays_what_it_is(shared, name, centre, product):
     maps = parse_ionex((shared / "ionex-samples" / name).read_bytes(), "download")
     assert (maps.centre, maps.attrs["product"]) == (centre, product)
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "product"),
+    [
+        ("codg0790.26i", "CODE'S KLOBUCHAR-STYLE IONOSPHERE MODEL FOR DAY 079", "broadcast"),
+        ("CKMG0790.26I.Z", "Maps", "broadcast"),
+        ("irtg0790.26i", "IGS COMBINED Ionosphere maps", "realtime"),
+        ("uadg0790.26i", "Maps", "realtime"),
+        ("JPL0OPSRTS_20260790000_01D_05M_GIM.INX", "JPL'S GLOBAL IONOSPHERE MAPS", "realtime"),
+        ("maps.inx", "Real-time maps", "realtime"),
+        ("maps.inx", "Maps", "unknown"),
+        ("xyzg0790.26i", "Maps", "unknown"),
+        ("XYZ0OPSFIN_20260790000_01D_01H_GIM.INX", "Maps", "unknown"),
+        ("ESA0OPSFIN_20260790000_01D_01H_GIM.INX", "Maps", "final"),
+        ("jprg0790.26i", "JPL'S GLOBAL IONOSPHERE MAPS", "rapid"),
+        ("codg0790.26i", "CODE'S RAPID IONOSPHERE MAPS", "rapid"),
+    ],
+)
+def test_a_file_is_final_or_rapid_only_on_evidence(name, title, product, tmp_path):
+    content = CLEAN.replace(
+        record("SIMULATED FINAL IONOSPHERE MAPS", "COMMENT"), record(title, "COMMENT")
+    )
+    assert parse_ionex(content, name).attrs["product"] == product
+    (tmp_path / name).write_bytes(content)
+    offered = [maps.attrs["product"] for maps in Folder(tmp_path).read(date(2026, 3, 20))]
+    assert offered == [product]
+
+
+def test_odd_files_read_as_what_they_are(shared):
+    stream, model = map(read_ionex, sorted((shared / "odd-files").iterdir()))
+    assert (stream.attrs["product"], model.attrs["product"]) == ("realtime", "broadcast")
+    assert stream.vtec[0, :2, 0].values.tolist() == [28.8, 28.5]
+    assert not Folder(shared / "odd-files").observed_days
+
+
+def test_a_middle_day_is_told_from_a_last_day(shared):
+    final, rapid = (read_ionex(path) for path in sorted(shared.glob("ionex-samples/COD*"))[:2])
+    assert (final.middle_day, rapid.middle_day) == (1, 0)
 
 
 def test_touching_values_gaps_zeros_and_negatives():

@@ -14,7 +14,6 @@ from tecast.maps.dataset import make_maps
 from tecast.maps.ionex.reader import parse_ionex
 from tecast.maps.ionex.writer import format_ionex
 from tecast.maps.products import TECAST_NAME
-from tecast.times import epochs
 
 STATION = (-3962108.673, 3381309.574, 3668678.638)
 HALF_A_DIGIT = 0.0501
@@ -32,8 +31,9 @@ def test_write_then_read_is_the_identity(seed, times, rows, columns):
     random = np.random.default_rng(seed)
     vtec = random.uniform(-20, 999, (times, rows, columns))
     vtec[random.random(vtec.shape) < 0.1] = np.nan
+    vtec[0, 0, 0] = 7
     grid = {"lat": 10 - 2.5 * np.arange(rows), "lon": -180 + 5.0 * np.arange(columns)}
-    maps = make_maps(epochs(np.datetime64("2024-02-29T22"), times), vtec, vtec / 7, **grid)
+    maps = make_maps(np.datetime64("2024-02-29T22") + 2 * np.arange(times), vtec, vtec / 7, **grid)
     back = parse_ionex(format_ionex(maps), "x")
     for name in ("vtec", "rms", "lat", "lon"):
         np.testing.assert_allclose(back[name], maps[name], atol=HALF_A_DIGIT)
@@ -42,7 +42,7 @@ def test_write_then_read_is_the_identity(seed, times, rows, columns):
 
 def test_a_day_has_13_maps_and_is_marked_as_our_prediction(exported, march_run):
     back, text = read_ionex(exported), exported.read_text("ascii")
-    assert np.array_equal(back.time, epochs(np.datetime64("2021-03-19"), 13))
+    assert np.array_equal(back.time, np.datetime64("2021-03-19T00") + 2 * np.arange(13))
     assert (back.centre, back.attrs["product"]) == ("tecast", "predicted")
     assert f"Run {march_run.run_id}, lead day 1" in text and "not predicted" in text
     assert len(back.code_biases.splitlines()) >= 30
@@ -118,6 +118,6 @@ def test_a_failed_write_leaves_the_old_file(march_run, tmp_path):
     (path := tmp_path / "tcpg0780.21i").write_text("old")
     with pytest.raises(IonexError, match="cannot hold vtec"):
         write_ionex(march_run * 1000, path)
-    with pytest.raises(InputError, match="no maps of 2021-03-21"):
-        write_ionex(march_run, tmp_path / "tcpg0800.21i")
+    with pytest.raises(InputError, match="no maps of 2021-03-24"):
+        write_ionex(march_run, tmp_path / "tcpg0830.21i")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(path.name, "old")]

@@ -16,7 +16,6 @@ from tecast.maps.dataset import make_maps
 from tecast.maps.ionex.packing import pack
 from tecast.maps.ionex.reader import parse_ionex
 from tecast.maps.ionex.writer import format_ionex
-from tecast.times import epochs
 from tecast_service.archives.simulated import simulated_indices
 
 GFZ = b"# Kp\n" + b"".join(
@@ -34,7 +33,7 @@ _TOKENS = [
 def _ionex():
     values = np.random.default_rng(0).uniform(-5, 200, (2, 3, 19))
     grid = {"lat": np.array([60.0, 0, -60]), "lon": np.linspace(-180, 180, 19)}
-    times = epochs(np.datetime64("2025-03-20"), 2)
+    times = np.datetime64("2025-03-20T00") + np.array([0, 2])
     return format_ionex(make_maps(times, values, values / 9, **grid, issued_at="2025-03-20"))
 
 

@@ -1,12 +1,14 @@
 """Observed Kp and F10.7, and what of them was known at a given time."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tecast.maps.dataset import Floats
 from tecast.times import DAY, HOUR, Times
+
+Floats = NDArray[np.floating[Any]]
 
 KP_SLOT = 3 * HOUR
 KP_SLOTS_PER_DAY = 8
@@ -23,6 +25,7 @@ class Indices:
     kp: Floats  # (day, slot), 0 to 9; NaN for gaps.
     flux: Floats  # (day,) F10.7 as observed, in solar flux units.
     simulated: bool = False
+    nowcast: bool = False  # Today's Kp is measured, as GFZ's is. CelesTrak's is part forecast.
 
     def known_at(self, time: np.datetime64) -> "Indices":
         """Kp is known when its three hours are over, and F10.7 from 20:00."""
@@ -34,7 +37,7 @@ class Indices:
 
     def between(self, start: np.datetime64, end: np.datetime64) -> "Indices":
         part = slice(*np.searchsorted(self.days, np.array([start, end], self.days.dtype)))
-        return Indices(self.days[part], self.kp[part], self.flux[part], self.simulated)
+        return replace(self, days=self.days[part], kp=self.kp[part], flux=self.flux[part])
 
     def history(self, start: np.datetime64) -> tuple[Floats, Floats] | None:
         """Kp for each of the 72 hours before `start`, and the last 27 readings of F10.7.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tecast.maps.dataset import LAT, LON, Floats
+from tecast.drivers.indices import Floats
 from tecast.times import DAY, Times
 
 _J2000 = np.datetime64("2000-01-01T12:00:00")
@@ -21,9 +21,9 @@ def subsolar_point(time: np.datetime64 | Times) -> tuple[Floats, Floats]:
     return np.degrees(declination), (np.degrees(right_ascension) - sidereal_angle + 180) % 360 - 180
 
 
-def zenith_cosine(time: np.datetime64 | Times) -> Floats:
-    """(..., lat, lon) on the map grid; positive by day."""
+def zenith_cosine(time: np.datetime64 | Times, lat: Floats, lon: Floats) -> Floats:
+    """(..., lat, lon) on these nodes; positive by day."""
     sun_lat, sun_lon = (np.radians(angle)[..., None, None] for angle in subsolar_point(time))
-    lat, lon = np.radians(LAT)[:, None], np.radians(LON)
+    lat, lon = np.radians(lat)[:, None], np.radians(lon)
     overhead = np.sin(lat) * np.sin(sun_lat)
     return np.asarray(overhead + np.cos(lat) * np.cos(sun_lat) * np.cos(lon - sun_lon))

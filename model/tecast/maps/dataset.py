@@ -9,7 +9,7 @@ import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from tecast.errors import InputError
-from tecast.maps.products import OBSERVED
+from tecast.maps.products import OBSERVED, Product
 from tecast.maps.units import in_unit
 from tecast.times import DAY, day_of, midnight
 
@@ -53,7 +53,7 @@ def field(maps: xr.Dataset, name: str = "vtec") -> Floats:
         raise InputError(f"{source_of(maps)}: has no variable {name}(time, lat, lon)")
     if variable.dims != DIMS:
         variable = variable.transpose(*DIMS)
-    if variable.attrs.get("units") == "TECU":
+    if variable.attrs.get("units") == "TECU" or name not in ("vtec", "rms"):
         return variable.values
     return np.asarray(in_unit(f"{source_of(maps)}: {name}", variable, "TECU"))
 
@@ -76,9 +76,19 @@ def source_of(maps: xr.Dataset) -> str:
     return str(maps.attrs.get("source", "the maps"))
 
 
+def product_of(maps: xr.Dataset) -> Product:
+    """Maps of mixed kinds are the least of them. Those that do not say count as a prediction."""
+    if "kind" in maps.coords:
+        kinds = set(axis(maps, "kind").ravel().tolist())
+        if not kinds <= set(OBSERVED):
+            return Product.PREDICTED
+        return Product.RAPID if Product.RAPID in kinds else Product.FINAL
+    stated = maps.attrs.get("product", Product.PREDICTED)
+    return Product(stated) if stated in list(Product) else Product.UNKNOWN
+
+
 def is_prediction(maps: xr.Dataset) -> bool:
-    """Maps of unknown origin count as one, so that they are never passed off as observed."""
-    return maps.attrs.get("product") not in OBSERVED
+    return product_of(maps) in (Product.PREDICTED, Product.C1PG, Product.C2PG)
 
 
 def one_day(maps: xr.Dataset, day: date) -> xr.Dataset:

@@ -3,12 +3,14 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
-import xarray as xr
 from numpy.typing import ArrayLike
 
 from tecast.errors import InputError
 from tecast.maps.dataset import EARTH_RADIUS_KM, SHELL_HEIGHT_KM, Floats
-from tecast.maps.interpolation import broadcast, in_range, with_uncertainty
+from tecast.maps.interpolation import broadcast, with_uncertainty
+from tecast.maps.joining import Maps, joined
+from tecast.maps.ranges import AZIMUTH, ELEVATION, FREQUENCY, LATITUDE, LONGITUDE
+from tecast.maps.units import in_unit
 from tecast.times import as_array, as_times
 
 Mapping = Literal["mslm", "slm"]
@@ -19,8 +21,6 @@ BANDS_MHZ = {
     "B1I": 1561.098, "B1C": 1575.42, "B2A": 1176.45, "B2B": 1207.14, "B3I": 1268.52,
     "G1": 1602.0, "G2": 1246.0,
 }  # fmt: skip
-# Below this the signal bends or reflects, and the number was more likely meant in MHz.
-FREQUENCY_RANGE_HZ = (1e7, 1e12)
 _METRES_HZ2_PER_TECU = 40.3e16
 _MSLM_HEIGHT_KM, _MSLM_ZENITH_FACTOR = 506.7, 0.9782
 
@@ -36,7 +36,7 @@ class SlantDelay(NamedTuple):
 
 
 def slant_delay(
-    maps: xr.Dataset,
+    maps: Maps,
     time: ArrayLike,
     lat: ArrayLike,
     lon: ArrayLike,
@@ -49,13 +49,15 @@ def slant_delay(
 
     Angles are in degrees, azimuth from north through east; `frequency` is in Hz or a band's name.
     The arguments broadcast. `mslm` is CODE's mapping function, and `slm` RTKLIB's. The
-    uncertainties are the maps' `rms` carried along the ray, and NaN if they have none.
+    uncertainties are the maps' `rms` carried along the ray, and NaN if they have none. A ray
+    below the horizon, or with NaN or None among its arguments, gives NaN.
     """
     if mapping not in ("mslm", "slm"):
         raise InputError(f"mapping must be mslm or slm, not {mapping!r}")
     times, *angles, hertz = checked_rays(time, lat, lon, azimuth, elevation, frequency)
     phi, lam, bearing, rise = map(np.radians, angles)
-    zenith = np.pi / 2 - rise
+    zenith = np.where(rise >= 0, np.pi / 2 - rise, np.nan)
+    maps = joined(maps)
     radius = maps.attrs.get("radius_km", EARTH_RADIUS_KM)
     sin_at_shell = radius / (radius + maps.attrs.get("height_km", SHELL_HEIGHT_KM)) * np.sin(zenith)
     pierce_lat, pierce_lon = _travel(phi, lam, bearing, zenith - np.arcsin(sin_at_shell))
@@ -80,19 +82,22 @@ def checked_rays(
     """The same, as arrays of one shape, with times as `datetime64` and frequencies in Hz."""
     return broadcast(
         as_times(time),
-        in_range("lat", lat, -90, 90),
-        in_range("lon", lon, -360, 360),
-        in_range("azimuth", azimuth, -360, 360),
-        in_range("elevation", elevation, 0, 90),
+        LATITUDE.check(lat),
+        LONGITUDE.check(lon),
+        AZIMUTH.check(azimuth),
+        ELEVATION.check(elevation),
         _frequency_hz(frequency),
     )
 
 
 def _frequency_hz(frequency: ArrayLike) -> Floats:
-    given = as_array(frequency)
+    given = as_array(in_unit("frequency", frequency, "Hz"))
     if given.dtype.kind not in "iuf":
-        given = np.reshape([_band_or_number(str(one)) for one in given.flat], given.shape)
-    return in_range("frequency in Hz", given, *FREQUENCY_RANGE_HZ)
+        given = np.reshape(
+            [np.nan if one is None else _band_or_number(str(one)) for one in given.flat],
+            given.shape,
+        )
+    return FREQUENCY.check(given)
 
 
 def _band_or_number(text: str) -> float:

@@ -1,38 +1,40 @@
-"""Finding the IONEX files in a folder, whatever they are called and whatever lies among them."""
+"""Finding the maps in a folder, whatever they are called and whatever lies among them."""
 
 import logging
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 import xarray as xr
 
-from tecast.errors import InputError, IonexError, NotIonexError
+from tecast.errors import InputError
+from tecast.files import files_in
 from tecast.maps.dataset import (
+    axis,
     first_day,
     on_standard_grid,
+    product_of,
     source_of,
+    without_closing_map,
 )
-from tecast.maps.ionex.reader import read_ionex
+from tecast.maps.ionex.reader import read_or_skip
 from tecast.maps.products import OBSERVED, Product, day_in_name, product_in_name
+from tecast.times import DAY, midnight
 
 log = logging.getLogger(__name__)
 
 
 class Folder:
-    """A listing by day. Only files whose names say nothing are opened to make it."""
+    """A listing by day. Only files whose names say too little are opened to make it."""
 
     def __init__(self, root: Path) -> None:
-        if not root.is_dir():
-            raise InputError(f"{root}: is not a folder")
         self.by_day: dict[date, list[Path]] = defaultdict(list)
         self.observed_days: set[date] = set()
-        for path in _walk(root):
-            if found := _day_and_product(path):
-                day, product = found
+        for path in files_in(root):
+            for day, product in _contents(path).items():
                 self.by_day[day].append(path)
                 if product in OBSERVED:
                     self.observed_days.add(day)
@@ -40,38 +42,26 @@ class Folder:
     def read(self, day: date) -> Iterator[xr.Dataset]:
         """The day's files, before quality control. An unreadable one is logged and skipped."""
         for path in self.by_day.get(day, []):
-            try:
-                maps = read_ionex(path)
-                require_day(maps, day)
-                yield on_standard_grid(maps)
-            except (IonexError, InputError) as error:
-                log.warning("skipped %s", error)
+            if (maps := read_or_skip(path)) is not None:
+                try:
+                    yield on_standard_grid(part_of_day(maps, day))
+                except InputError as error:
+                    log.warning("skipped %s", error)
+
+
+def part_of_day(maps: xr.Dataset, day: date) -> xr.Dataset:
+    """What a file, which may span several days, holds of `day`."""
+    if day not in (days := _days(maps)):
+        raise InputError(f"{source_of(maps)}: holds the maps of {days[0]}, not of {day}")
+    if len(days) == 1:
+        return maps
+    part = maps.sel(time=slice(midnight(day), midnight(day) + DAY))
+    return part.assign_attrs(product=product_of(part).value)
 
 
 def require_day(maps: xr.Dataset, day: date) -> None:
     if (held := first_day(maps)) != day:
         raise InputError(f"{source_of(maps)}: holds the maps of {held}, not of {day}")
-
-
-def _walk(root: Path) -> Iterator[Path]:
-    seen = set()
-    for parent, folders, names in os.walk(root, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-
-
-def _day_and_product(path: Path) -> tuple[date, Product] | None:
-    day, product = day_in_name(path.name), product_in_name(path.name)
-    if day and product != Product.UNKNOWN:
-        return day, product
-    # Downloads in progress would be taken in half written, or vanish.
-    if path.suffix in (".part", ".tmp", ".crdownload") or not path.is_file():
-        return None
-    return _look_inside(path, stamp(path))
 
 
 def stamp(path: Path) -> str:
@@ -83,13 +73,18 @@ def stamp(path: Path) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
 
 
+def _days(maps: xr.Dataset) -> list[date]:
+    days: list[date] = np.unique(axis(without_closing_map(maps), "time").astype("M8[D]")).tolist()
+    return days
+
+
+def _contents(path: Path) -> dict[date, Product]:
+    day, product = day_in_name(path.name), product_in_name(path.name)
+    return {day: product} if day and product != Product.UNKNOWN else _look_inside(path, stamp(path))
+
+
 @lru_cache(maxsize=65536)
-def _look_inside(path: Path, stamp: str) -> tuple[date, Product] | None:
-    try:
-        maps = read_ionex(path)
-    except NotIonexError:
-        return None
-    except IonexError as error:
-        log.warning("skipped %s", error)
-        return None
-    return first_day(maps), Product(maps.attrs["product"])
+def _look_inside(path: Path, stamp: str) -> dict[date, Product]:
+    if (maps := read_or_skip(path)) is None:
+        return {}
+    return {day: product_of(part_of_day(maps, day)) for day in _days(maps)}

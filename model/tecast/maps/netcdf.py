@@ -1,12 +1,16 @@
-"""Maps as CF NetCDF."""
+"""Maps as CF NetCDF, and back."""
 
+import tempfile
 import threading
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from tecast.maps.dataset import DIMS, axis, field, is_prediction
+from tecast.errors import InputError, IonexError, NotIonexError
+from tecast.maps.dataset import DIMS, axis, field, is_prediction, make_maps, product_of
+from tecast.maps.products import OBSERVED, Product
 
 # UDUNITS has no TECU, so the unit is given by its definition.
 _TECU = "1e16 m-2"
@@ -20,6 +24,8 @@ _AXES = {
     "lon": {"standard_name": "longitude", "units": "degrees_east", "axis": "X"},
 }
 _TIME = {"units": "seconds since 1970-01-01", "calendar": "standard", "dtype": "float64"}
+MAGIC = (b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05")
+MAX_VALUES = 2**25  # Nine months of hourly maps. A packed file could claim any number.
 _NOT_THREAD_SAFE = threading.Lock()
 
 
@@ -38,18 +44,77 @@ def format_netcdf(maps: xr.Dataset) -> bytes:
         coords={name: (name, axis(maps, name), attrs) for name, attrs in _AXES.items()},
         attrs={
             "Conventions": "CF-1.11",
-            "title": f"{simulated}{'forecast' if is_prediction(maps) else 'observed'} TEC maps",
+            "title": f"{simulated}{_what(maps)} TEC maps",
             "history": "written by tecast",
             **{
                 name: value
                 for name, value in maps.attrs.items()
-                if name != "code_biases" and value != ""
+                if name != "code_biases" and not (isinstance(value, str) and not value)
             },
+            "product": product_of(maps).value,
         },
     )
     if "rms" in names:
         described["vtec"].attrs["ancillary_variables"] = "rms"
+    if "kind" in maps.coords:
+        kinds = axis(maps, "kind").astype(str)
+        described.coords["kind"] = (
+            "time",
+            kinds,
+            {"long_name": "final, rapid, analysis or forecast"},
+        )
     encoding: dict[str, dict[str, Any]] = {name: {"_FillValue": None} for name in _AXES}
     encoding["time"] |= _TIME
-    with _NOT_THREAD_SAFE:
-        return bytes(described.to_netcdf(engine="netcdf4", encoding=encoding))
+    # A file made in memory cannot be appended to, and holds the time at which it was made.
+    with _NOT_THREAD_SAFE, tempfile.TemporaryDirectory() as folder:
+        described.to_netcdf(path := Path(folder, "maps.nc"), engine="netcdf4", encoding=encoding)
+        return path.read_bytes()
+
+
+def _what(maps: xr.Dataset) -> str:
+    if "kind" in maps.coords:
+        return ", ".join(dict.fromkeys(axis(maps, "kind").tolist()))
+    if product_of(maps) in OBSERVED:
+        return "observed"
+    return "forecast" if is_prediction(maps) else product_of(maps).value
+
+
+def load_variables(content: bytes, *names: str) -> xr.Dataset:
+    """Those of the named variables that a NetCDF file has, with their coordinates."""
+    try:
+        with (
+            _NOT_THREAD_SAFE,
+            xr.open_dataset(content, engine="netcdf4", decode_times=False) as file,
+        ):
+            wanted = file[[name for name in names if name in file]]
+            if any(variable.size > MAX_VALUES for variable in wanted.variables.values()):
+                raise ValueError(f"a variable is past the limit of {MAX_VALUES} values")
+            return xr.decode_cf(wanted).load()
+    except (OSError, RuntimeError, ValueError, TypeError, OverflowError, AttributeError) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise IonexError(f"is NetCDF, but cut off or damaged ({cause})") from None
+
+
+def parse_netcdf(content: bytes) -> xr.Dataset:
+    """Maps that `format_netcdf` wrote, or that xarray wrote from one of our datasets."""
+    file = load_variables(content, *_NAMES)
+    try:
+        # Single precision holds 28.8 as 28.799999.
+        vtec, *rms = (
+            field(file, n).astype(float).round(4) for n in _NAMES if n == "vtec" or n in file
+        )
+        times, lat, lon = (axis(file, name) for name in DIMS)
+    except InputError as error:
+        raise NotIonexError(f"is NetCDF, but {str(error).partition(': ')[2]}") from None
+    if times.dtype.kind != "M" or not len(times) or not (times[1:] > times[:-1]).all():
+        raise IonexError("is NetCDF, but its times are not dates in rising order")
+    maps = make_maps(times, vtec, *rms, lat=lat, lon=lon)
+    for name in ("kind", "origin"):
+        if name in file.coords and file[name].dims == ("time",):
+            maps.coords[name] = "time", axis(file, name).astype(str)
+    maps.attrs = {"centre": "unknown", "product": Product.UNKNOWN.value, "simulated": 0} | {
+        name: value.item() if isinstance(value, np.generic) else value
+        for name, value in file.attrs.items()
+        if name not in ("Conventions", "title", "history")
+    }
+    return maps.assign_attrs(product=product_of(maps).value)

@@ -13,38 +13,59 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from tecast.drivers.sun import zenith_cosine
-from tecast.maps.dataset import LAT, LON, Floats, field
+from tecast.maps.dataset import LAT, LON, Floats, field, product_of
 from tecast.maps.interpolation import interpolate
 
 COASTLINES = Path(__file__).with_name("coastlines.json")
+LAYERS = {  # The title, the colours and the unit.
+    "vtec": ("Vertical TEC", "inferno", "TECU"),
+    "rms": ("Standard deviation of vertical TEC", "inferno", "TECU"),
+    "departure": ("Departure from the 27-day median", "RdBu_r", "%"),
+}
+_FLAGS = ("simulated", "degraded", "stale")
 
 
 def format_png(maps: xr.Dataset, time: np.datetime64, variable: str = "vtec") -> bytes:
-    attrs = maps.attrs
+    """`variable` is one of `LAYERS`. The attribute `caption` goes under the map."""
+    what, colours, unit = LAYERS[variable]
     figure = Figure(figsize=(11, 5.6), dpi=100)
     axes = figure.add_axes((0.05, 0.09, 0.85, 0.83))
     values = interpolate(maps, time, LAT[:, None], LON, variable=variable)
-    # One scale for the whole day, so that its pictures can be compared.
-    image = draw_map(axes, values, "inferno", 0, float(np.nanmax(field(maps, variable))))
-    axes.contour(
-        LON, LAT, zenith_cosine(time), [0], colors="white", linestyles="--", linewidths=0.9
-    )
-    figure.colorbar(image, figure.add_axes((0.92, 0.09, 0.018, 0.83)), label="TECU")
-    what = "Vertical TEC" if variable == "vtec" else "Standard deviation of vertical TEC"
-    warnings = " ".join(flag.upper() for flag in ("simulated", "degraded") if attrs.get(flag))
+    if departs := variable == "departure":
+        image = draw_map(axes, values, colours, -100, 100)
+    else:  # One scale for the whole day, so that its pictures can be compared.
+        image = draw_map(axes, values, colours, 0, np.nanmax(field(maps, variable), initial=1))
+    daylight, pen = zenith_cosine(time, LAT, LON), "dimgray" if departs else "white"
+    axes.contour(LON, LAT, daylight, [0], colors=pen, linestyles="--", linewidths=0.9)
+    bar = figure.add_axes((0.92, 0.09, 0.018, 0.83))
+    figure.colorbar(image, bar, label=unit, extend="max" if departs else "neither")
+    warnings = " ".join(flag.upper() for flag in _FLAGS if maps.attrs.get(flag))
     title = f"{what}, {np.datetime_as_string(time, 'm').replace('T', ' ')} UTC"
     figure.text(0.05, 0.945, title, size=13)
     figure.text(0.9, 0.945, warnings, size=13, color="firebrick", ha="right", weight="bold")
-    run = f"tecast forecast, run {attrs['run_id']}, lead day {attrs['lead_day']}"
-    figure.text(0.05, 0.012, run, size=8, color="dimgray")
+    figure.text(
+        0.05, 0.012, caption := _caption(maps, time), size=8, color="dimgray", parse_math=False
+    )
     picture = io.BytesIO()
     figure.savefig(
         picture,
         format="png",
-        metadata={"Title": f"{warnings} {title}".strip()},
+        metadata={"Title": f"{warnings} {title}".strip(), "Description": caption},
         pil_kwargs={"compress_level": 2},
     )
     return picture.getvalue()
+
+
+def _caption(maps: xr.Dataset, time: np.datetime64) -> str:
+    attrs = maps.attrs
+    if "caption" in attrs:
+        return str(attrs["caption"])
+    if "kind" in maps.coords:
+        return f"tecast, kind: {maps['kind'].sel(time=time, method='bfill').item()}"
+    if "run_id" in attrs:
+        lead = f", lead day {attrs['lead_day']}" if "lead_day" in attrs else ""
+        return f"tecast forecast, run {attrs['run_id']}{lead}"
+    return f"{attrs.get('centre', 'unknown centre')}, {product_of(maps)} maps"
 
 
 def draw_map(axes: Axes, values: Floats, colours: str, low: float, high: float) -> AxesImage:

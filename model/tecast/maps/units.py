@@ -46,7 +46,7 @@ def in_unit(name: str, values: Any, unit: str) -> Any:
 
 
 def factor(name: str, stated: str, unit: str) -> float:
-    spelled = re.sub(r"[\s^*]|_?(north|east)$|(?<=s)_?[ne]$", "", stated.lower()).removesuffix("s")
+    spelled = re.sub(r"[\s^*]|_?(north|east)$|_[ne]$", "", stated.lower()).removesuffix("s")
     if spelled not in _FACTORS[unit] or stated == "mHz":
         raise InputError(f"{name} is in {stated[:40]!r}, which tecast cannot convert to {unit}")
     return _FACTORS[unit][spelled]

@@ -7,13 +7,13 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from tecast.errors import IonexError
 from tecast.maps.dataset import Floats
 from tecast.maps.ionex.header import (
     LABEL_COLUMN,
+    LABEL_SLACK,
     MAX_MAPS,
     NO_VALUE,
     VALUE_WIDTH,
@@ -23,14 +23,11 @@ from tecast.maps.ionex.header import (
     fixed_numbers,
     leading_number,
 )
+from tecast.maps.ionex.lines import CHUNK_BYTES, ROW_WIDTH, Lines, Positions
 
-MAX_LINES = 2_000_000
-_ROW_WIDTH = VALUES_PER_ROW * VALUE_WIDTH
-_CHUNK_BYTES = 2**17  # Fresh memory for whole-file temporaries would cost more than the work.
 _OPENER_WIDTH = 20  # A band's latitude, and its first and last longitude.
 _START, _END = (re.compile(f"{edge} OF (TEC|RMS|HEIGHT) MAP") for edge in ("START", "END"))
 _SPACE, _MINUS, _ZERO = b" -0"
-Indices = NDArray[np.intp]
 
 
 @dataclass
@@ -48,53 +45,11 @@ class _Outline:
     has_end: bool = False
 
 
-class _Lines:
-    """The lines after the header, sorted into band openers, other records, and rows of values."""
-
-    def __init__(self, text: bytes, offset: int) -> None:
-        self.chars = np.frombuffer(text, np.uint8)
-        # Whatever lies in a map is followed by its closing record, so these never run off the end.
-        self._windows = sliding_window_view(self.chars, _ROW_WIDTH)
-        self.skipped = text.count(b"\n", 0, offset) + 1
-        breaks = _line_breaks(self.chars, offset)
-        self.starts = breaks[:-1] + 1
-        self.lengths = breaks[1:] - self.starts
-        # A row of values has a blank, a sign or a digit where a record's label begins.
-        initial = self.char_at(self.starts + LABEL_COLUMN) * (self.lengths > LABEL_COLUMN)
-        self.bands = np.flatnonzero(initial == ord("L"))
-        self.records = np.flatnonzero((initial >= ord("A")) & (initial != ord("L")))
-        has_value = self.char_at(self.starts + VALUE_WIDTH - 1) != _SPACE
-        self.rows = np.flatnonzero((initial < ord("A")) & (self.lengths >= VALUE_WIDTH) & has_value)
-
-    def char_at(self, positions: Indices) -> NDArray[np.uint8]:
-        return self.chars.take(positions, mode="clip")
-
-    def text(self, line: int) -> str:
-        start = self.starts[line]
-        return self.chars[start : start + self.lengths[line]].tobytes().decode("latin-1")
-
-    def columns(self, lines: Indices, width: int) -> NDArray[np.uint8]:
-        return self._windows[self.starts[lines], :width]
-
-    def error(self, line: int, problem: str) -> IonexError:
-        return IonexError(f"line {self.skipped + line + 1} {problem}")
-
-
-def _line_breaks(chars: NDArray[np.uint8], offset: int) -> Indices:
-    """The end of the text counts as one."""
-    found, count = [], 0
-    for start in range(offset, len(chars), _CHUNK_BYTES):
-        found.append(np.flatnonzero(chars[start : start + _CHUNK_BYTES] == ord("\n")) + start)
-        if (count := count + len(found[-1])) > MAX_LINES:
-            raise IonexError(f"has more than the limit of {MAX_LINES} lines")
-    return np.concatenate([*found, [len(chars)]])
-
-
 def parse_maps(
     text: bytes, offset: int, header: Header
 ) -> tuple[list[datetime], Floats, Floats | None]:
     """Epochs, TEC and RMS of the maps that follow the line in which `offset` lies."""
-    lines = _Lines(text, offset)
+    lines = Lines(text, offset)
     outline = _outline(lines)
     tec, rms = ([b for b in outline.blocks if b.kind == kind] for kind in ("TEC", "RMS"))
     _require_whole(len(tec), len(rms), outline.has_end, header)
@@ -113,13 +68,13 @@ def parse_maps(
     return epochs, vtec, aligned
 
 
-def _outline(lines: _Lines) -> _Outline:
+def _outline(lines: Lines) -> _Outline:
     if len(lines.records) > 20 * MAX_MAPS:
         raise IonexError(f"has more records than the limit of {MAX_MAPS} maps allows")
     outline, block = _Outline(), None
     for line in lines.records.tolist():
         text = lines.text(line)
-        label = text[LABEL_COLUMN:].strip()
+        label = text[LABEL_COLUMN - LABEL_SLACK :].strip()
         if outline.has_end:
             if label.startswith(("START OF", "IONEX VERSION")):
                 raise lines.error(line, "follows END OF FILE: are these several files joined?")
@@ -147,8 +102,8 @@ def _outline(lines: _Lines) -> _Outline:
     return outline
 
 
-def _epoch(lines: _Lines, line: int) -> datetime:
-    text = lines.text(line)[:LABEL_COLUMN]
+def _epoch(lines: Lines, line: int) -> datetime:
+    text = lines.text(line)[: LABEL_COLUMN - LABEL_SLACK]
     try:
         year, month, day, hours, minutes, seconds = map(float, text.split())
         # A duration, since hour 24 is common.
@@ -174,7 +129,7 @@ def _require_whole(tec: int, rms: int, has_end: bool, header: Header) -> None:
         raise IonexError("holds no TEC map")
 
 
-def _values(lines: _Lines, blocks: list[_Block], outline: _Outline, header: Header) -> Floats:
+def _values(lines: Lines, blocks: list[_Block], outline: _Outline, header: Header) -> Floats:
     lats, lons = len(header.lat), len(header.lon)
     rows_per_band = math.ceil(lons / VALUES_PER_ROW)
     bands = _within(lines, lines.bands, blocks, lats, "latitude bands")
@@ -182,7 +137,7 @@ def _values(lines: _Lines, blocks: list[_Block], outline: _Outline, header: Head
     rows = rows.reshape(len(blocks), lats, rows_per_band)
     _require_header_grid(lines, bands, header)
 
-    widths = np.diff(np.minimum(np.arange(rows_per_band + 1) * _ROW_WIDTH, lons * VALUE_WIDTH))
+    widths = np.diff(np.minimum(np.arange(rows_per_band + 1) * ROW_WIDTH, lons * VALUE_WIDTH))
     after_last = lines.char_at(lines.starts[rows] + widths + VALUE_WIDTH - 1)
     surplus = (lines.lengths[rows] >= widths + VALUE_WIDTH) & (after_last != _SPACE)
     if (misfit := (lines.lengths[rows] < widths) | surplus | (rows < bands[..., None])).any():
@@ -192,19 +147,21 @@ def _values(lines: _Lines, blocks: list[_Block], outline: _Outline, header: Head
     rows = rows.reshape(-1, rows_per_band)
     # Dividing gives the float nearest to the decimal value; multiplying by 0.1 does not.
     divisors = (10.0**-exponents)[np.searchsorted(since, rows[:, :1]) - 1]
-    values, step = np.empty((len(rows), lons)), _CHUNK_BYTES // (lons * VALUE_WIDTH)
+    values, step = np.empty((len(rows), lons)), CHUNK_BYTES // (lons * VALUE_WIDTH)
     for part in (slice(first, first + step) for first in range(0, len(rows), step)):
-        chars = lines.columns(rows[part], _ROW_WIDTH).reshape(-1, rows_per_band * _ROW_WIDTH)
+        chars = lines.columns(rows[part], ROW_WIDTH).reshape(-1, rows_per_band * ROW_WIDTH)
         integers, misplaced = _integers(chars[:, : lons * VALUE_WIDTH].ravel())
         if misplaced.any():
             band, column = divmod(int(misplaced.argmax()), lons * VALUE_WIDTH)
-            raise lines.error(int(rows[part][band, column // _ROW_WIDTH]), "has a damaged value")
+            raise lines.error(int(rows[part][band, column // ROW_WIDTH]), "has a damaged value")
         np.divide(integers.reshape(-1, lons), divisors[part], out=values[part])
         values[part].reshape(-1)[integers == NO_VALUE] = np.nan
     return values.reshape(len(blocks), lats, lons)
 
 
-def _within(lines: _Lines, wanted: Indices, blocks: list[_Block], count: int, what: str) -> Indices:
+def _within(
+    lines: Lines, wanted: Positions, blocks: list[_Block], count: int, what: str
+) -> Positions:
     """(block, count): those of the `wanted` lines that lie in each block."""
     first, last = np.searchsorted(wanted, [(block.start, block.end) for block in blocks]).T
     for block, found in zip(blocks, last - first, strict=True):
@@ -213,7 +170,7 @@ def _within(lines: _Lines, wanted: Indices, blocks: list[_Block], count: int, wh
     return np.asarray(wanted[first[:, None] + np.arange(count)])
 
 
-def _require_header_grid(lines: _Lines, bands: Indices, header: Header) -> None:
+def _require_header_grid(lines: Lines, bands: Positions, header: Header) -> None:
     """Only openers that are not spelled the usual way are parsed, each spelling once."""
     ends = header.lon[[0, -1]].tolist()
     usual = "".join("  %6.1f%6.1f%6.1f" % (lat, *ends) for lat in header.lat.tolist())  # noqa: UP031

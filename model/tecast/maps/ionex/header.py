@@ -11,12 +11,18 @@ from tecast.errors import IonexError
 from tecast.maps.dataset import EARTH_RADIUS_KM, SHELL_HEIGHT_KM, Floats
 
 LABEL_COLUMN = 60
+LABEL_SLACK = 2  # Some programs put a label a column or two off.
 VALUES_PER_ROW = 16
 VALUE_WIDTH = 5
 NO_VALUE = 9999
 SIMULATED_MARK = "SIMULATED DATA"
 MAX_MAPS = 3000  # A day at 30 seconds.
 MAX_AXIS_NODES = 1441  # A quarter of a degree.
+_LABEL = re.compile(
+    "(PGM / RUN BY / DATE|COMMENT|DESCRIPTION|MAP DIMENSION|# OF MAPS IN FILE|EXPONENT|BASE RADIUS"
+    r"|HGT1 / HGT2 / DHGT|LAT1 / LAT2 / DLAT|LON1 / LON2 / DLON|PRN / BIAS / RMS)\s*$"
+)
+_NUMBER = re.compile(r"[-+]?\d*\.?\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +41,9 @@ class Header:
 def parse_header(lines: list[str]) -> Header:
     records: defaultdict[str, list[str]] = defaultdict(list)
     for line in lines:
-        label = line[LABEL_COLUMN:].strip()
-        # An accent takes two bytes in UTF-8, which pushes a comment's label to the right.
-        if not line.isascii() and label.endswith("COMMENT"):
-            label = "COMMENT"
-        records[label].append(line[:LABEL_COLUMN])
+        # An accent, two bytes in UTF-8, pushes a comment's label further to the right still.
+        if label := _LABEL.search(line, LABEL_COLUMN - LABEL_SLACK):
+            records[label[1]].append(line[: label.start()])
 
     def first(label: str, default: float) -> float:
         return leading_number(records[label][0], label) if records[label] else default
@@ -72,8 +76,12 @@ def leading_number(text: str, what: str) -> float:
 
 
 def fixed_numbers(text: str, count: int, what: str) -> list[float]:
-    """Fields in the format 2X,nF6.1, which may touch."""
-    return [_number(text[2 + 6 * i : 8 + 6 * i], what) for i in range(count)]
+    """Fields in the format 2X,nF6.1, which may touch, or the same numbers out of their columns."""
+    fields = [text[2 + 6 * i : 8 + 6 * i].strip() for i in range(count)]
+    if not all(map(_NUMBER.fullmatch, fields)):
+        spaced = re.sub("(?=-)", " ", text).split()[:count]
+        fields = spaced if len(spaced) == count else fields
+    return [_number(one, what) for one in fields]
 
 
 def checked_exponent(exponent: float) -> int:

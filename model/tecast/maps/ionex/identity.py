@@ -4,6 +4,7 @@ import re
 
 from tecast.maps.products import CODE, TECAST, Product, product_in_name
 
+ORIGINAL_CENTRE = "Original centre: "
 # Matched against the header's RUN BY field.
 _AGENCIES = {
     "TECAST": TECAST,
@@ -38,7 +39,7 @@ def identify(name: str, run_by: str, prose: str) -> tuple[str, Product]:
     words, named = " ".join(prose.upper().split()), product_in_name(name)
     centre, titled = _centre(run_by, words), _first_match(_TITLES, words)
     if centre == TECAST:  # A mirror gives our files other centres' names.
-        made_by = re.search("^Original centre: (.*)", prose, re.MULTILINE)
+        made_by = re.search(f"^{ORIGINAL_CENTRE}(.*)", prose, re.MULTILINE)
         return made_by[1].strip() if made_by else TECAST, titled or Product.UNKNOWN
     if titled == Product.PREDICTED and centre == CODE:
         return centre, _prediction(words, named)

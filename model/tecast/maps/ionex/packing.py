@@ -23,7 +23,8 @@ def pack(plain: bytes, suffix: str) -> bytes:
     return ncompress.compress(plain) if suffix.lower() == ".z" else plain
 
 
-def unpack(packed: bytes) -> bytes:
+def unpack(packed: bytes, *, growing: bool = False) -> bytes:
+    """A `growing` file may end early."""
     _refuse_past_limit(len(packed))
     try:
         if packed.startswith(b"\x1f\x8b"):
@@ -37,6 +38,8 @@ def unpack(packed: bytes) -> bytes:
     except IonexError:
         raise
     except EOFError:
+        if growing:
+            return isal_zlib.decompressobj(wbits=31).decompress(packed, MAX_BYTES)
         raise IonexError("is cut off: its gzip stream ends early") from None
     except (OSError, ValueError, isal_zlib.error) as error:  # type: ignore[misc]
         raise IonexError(f"is damaged and cannot be unpacked ({error})") from None

@@ -4,7 +4,7 @@ import io
 import os
 import textwrap
 from collections.abc import Iterable, Iterator
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -21,19 +21,18 @@ from tecast.maps.dataset import (
     Floats,
     axis,
     field,
-    is_prediction,
     one_day,
     source_of,
 )
 from tecast.maps.ionex.header import (
     LABEL_COLUMN,
     NO_VALUE,
-    SIMULATED_MARK,
     VALUE_WIDTH,
     VALUES_PER_ROW,
     printable,
 )
 from tecast.maps.ionex.packing import pack
+from tecast.maps.ionex.remarks import remarks
 from tecast.maps.products import TECAST, day_in_name
 
 _LOWEST = -9999
@@ -55,30 +54,25 @@ def format_ionex(maps: xr.Dataset, *, run_by: str = TECAST, title: str | None = 
     if not epochs or epochs != sorted(set(epochs)):
         raise IonexError(f"{source_of(maps)}: IONEX needs one or more maps, in order of time")
     text = io.BytesIO()
-    text.write(_records(_header(maps, epochs, run_by, title or _title(maps))))
+    text.write(_records(_header(maps, epochs, run_by, title)))
     for name, kind in (("vtec", "TEC"), ("rms", "RMS")):
-        if name in maps:
+        if name == "vtec" or (name in maps and not np.isnan(field(maps, name)).all()):
             text.writelines(_blocks(maps, name, kind, epochs))
     text.write(_records([("", "END OF FILE")]))
     return text.getvalue()
 
 
-def _title(maps: xr.Dataset) -> str:
-    if is_prediction(maps):
-        return "IONOSPHERE MAPS PREDICTED BY TECAST"
-    return f"{maps.attrs['product'].upper()} IONOSPHERE MAPS, REWRITTEN BY TECAST"
-
-
 def _header(
-    maps: xr.Dataset, epochs: list[datetime], run_by: str, title: str
+    maps: xr.Dataset, epochs: list[datetime], run_by: str, title: str | None
 ) -> Iterator[tuple[str, str]]:
     attrs = maps.attrs
-    made = datetime.fromisoformat(attrs["issued_at"]) if "issued_at" in attrs else datetime.now(UTC)
+    # Never the clock's time: the same maps must give the same bytes.
+    made = f"{datetime.fromisoformat(attrs['issued_at']):%F %R}" if "issued_at" in attrs else ""
     steps = {later - earlier for earlier, later in pairwise(epochs)}
     height = attrs.get("height_km", SHELL_HEIGHT_KM)
     yield f"{'1.0':>8}{'':12}{'IONOSPHERE MAPS':20}GPS", "IONEX VERSION / TYPE"
-    yield f"{TECAST:20}{run_by:20}{made:%Y-%m-%d %H:%M}", "PGM / RUN BY / DATE"
-    for remark in (title, *_remarks(maps)):
+    yield f"{TECAST:20}{run_by:20}{made}", "PGM / RUN BY / DATE"
+    for remark in remarks(maps, title, own=run_by == TECAST):
         # gnssanalysis takes the first EXPONENT that it finds, even in a comment.
         for line in textwrap.wrap(printable(remark).replace("EXPONENT", "exponent"), LABEL_COLUMN):
             yield line, "COMMENT"
@@ -100,21 +94,6 @@ def _header(
         yield from ((printable(line), "PRN / BIAS / RMS") for line in biases.splitlines())
         yield "DIFFERENTIAL CODE BIASES", "END OF AUX DATA"
     yield "", "END OF HEADER"
-
-
-def _remarks(maps: xr.Dataset) -> Iterator[str]:
-    attrs = maps.attrs
-    if attrs.get("simulated"):
-        yield f"{SIMULATED_MARK}: NOT THE REAL IONOSPHERE"
-    if "run_id" in attrs:
-        lead = f", lead day {attrs['lead_day']}" if "lead_day" in attrs else ""
-        yield f"Run {attrs['run_id']}{lead}"
-        yield f"Model {attrs['model']}"
-        yield "RMS maps hold the forecast's standard deviation"
-    if attrs.get("degraded"):
-        yield "DEGRADED: some input maps were missing"
-    if attrs.get("code_biases") and is_prediction(maps):
-        yield "Satellite code biases are not predicted: they are carried over from the newest input"
 
 
 def _blocks(maps: xr.Dataset, name: str, kind: str, epochs: list[datetime]) -> Iterator[bytes]:

@@ -61,7 +61,6 @@ class Summary:
         wave = 2 * (rows * np.exp(1j * np.radians(LON[_COLUMNS]))).mean(axis=1)
         peak = (np.angle(wave, deg=True) / 15 + hour_of_day(self.times)) % 24
         misplaced = (peak < PEAK_HOURS[0]) | (peak > PEAK_HOURS[1])
-        misplaced |= misplaced.mean() > 0.85  # The rest are inside only by chance.
         low, high = LEVEL_TECU
         return {
             "too few values": np.isfinite(self.nodes).mean(axis=(1, 2)) < MIN_COVERAGE,
