@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -6,11 +7,16 @@ from datetime import date
 import numpy as np
 import pytest
 import xarray as xr
+from matplotlib.image import imread
 from typer.testing import CliRunner
 
 import tecast
 from support.files import LOGIN_PAGE, plain_file, write_days
 from support.processes import TECAST, free_port, running, tecast_command, wait_for_ok
+from tecast.errors import InputError
+from tecast.forecasting.model import load_model
+from tecast.forecasting.run import lead_day_of
+from tecast.maps.picture import format_png
 from tecast.maps.products import Product
 from tecast_service.cli.main import COMMANDS, app
 
@@ -54,19 +60,56 @@ def test_a_forecast_starts_no_telemetry(files, tmp_path):
     assert list(home.rglob("*")) == []
 
 
+def invoke(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_the_version_is_the_packages():
+    assert invoke("--version").stdout == f"tecast {tecast.__version__}\n"
+
+
 def test_forecast_writes_each_format_from_files_in_any_order(files, tmp_path):
-    expected = tecast.forecast(map(tecast.read_ionex, files)).vtec[12:]
-    for out in (".", "x.nc", "x.json", "x.png"):
-        done = tecast_command("forecast", *files[::-1], "--lead-day", 2, "--out", out, cwd=tmp_path)
-        assert done.returncode == 0, done.stderr
+    expected = tecast.forecast(files).vtec.sel(time=slice("2026-03-21", "2026-03-22T00"))
+    for out in (".", "x.nc", "x.json"):
+        invoke("forecast", *files[::-1], "--lead-day", 2, "--out", tmp_path / out)
     np.testing.assert_allclose(
         tecast.read_ionex(tmp_path / "tcpg0800.26i").vtec, expected, atol=0.0501
     )
-    np.testing.assert_allclose(xr.load_dataset(tmp_path / "x.nc").vtec, expected[:12], atol=1e-4)
+    np.testing.assert_allclose(xr.load_dataset(tmp_path / "x.nc").vtec, expected, atol=1e-4)
     np.testing.assert_array_equal(
-        json.loads((tmp_path / "x.json").read_text())["vtec"], expected[:12]
+        json.loads((tmp_path / "x.json").read_text())["vtec"], expected[:-1]
     )
-    assert (tmp_path / "x.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_forecast_reaches_the_models_last_lead_day_and_no_further(files, tmp_path):
+    last = load_model().card.layout.lead_days
+    invoke("forecast", *files, "--lead-day", last, "--out", tmp_path)
+    assert (tmp_path / f"tcpg0{78 + last}0.26i").exists()
+    with pytest.raises(InputError, match=f"from 1 to {last}"):
+        invoke("forecast", *files, "--lead-day", last + 1, "--out", tmp_path)
+
+
+def test_a_folder_and_its_files_give_the_same_forecast(files, tmp_path):
+    for day in (17, 18, 19):
+        (files[0].parent / f"final{day}").write_bytes(plain_file(Product.FINAL, date(2026, 3, day)))
+    made = []
+    for given in ([files[0].parent], sorted(files[0].parent.iterdir())):
+        invoke("forecast", *given, "--out", tmp_path / "x.json")
+        made.append(json.loads((tmp_path / "x.json").read_text()))
+    assert made[0]["run_id"] == made[1]["run_id"] and made[0]["inputs"] == made[1]["inputs"]
+
+
+def test_an_issue_time_is_passed_on(files, tmp_path):
+    invoke("forecast", *files, "--issued-at", "2026-03-20 06:20", "--out", tmp_path / "x.json")
+    assert json.loads((tmp_path / "x.json").read_text())["issued_at"].startswith("2026-03-20T06:20")
+
+
+def test_a_picture_shows_the_hour_and_the_layer_asked_for(files, tmp_path):
+    invoke("forecast", *files, "--hour", 0.5, "--layer", "RMS", "--out", out := tmp_path / "x.png")
+    day = lead_day_of(tecast.forecast(files), 1)
+    expected = format_png(day, np.datetime64("2026-03-20T00:30"), "rms")
+    np.testing.assert_array_equal(imread(out), imread(io.BytesIO(expected)))
+    assert invoke("forecast", *files, "--hour", 0, "--out", tmp_path / "x.nc").exit_code == 2
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,12 @@
 
 import logging
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
+import numpy as np
 import typer
 import xarray as xr
 
@@ -16,17 +17,16 @@ from tecast.files import write_whole
 from tecast.forecasting.document import forecast_document, format_json
 from tecast.forecasting.model import load_model
 from tecast.forecasting.run import lead_day_of
-from tecast.maps.dataset import axis, first_day, without_closing_map
-from tecast.maps.folders import Folder
-from tecast.maps.ionex.writer import write_ionex
+from tecast.maps.dataset import first_day, without_closing_map
 from tecast.maps.netcdf import format_netcdf
 from tecast.maps.products import TECAST_NAME, day_in_name
-from tecast.verification.cases import inputs_for
+from tecast.times import midnight
 from tecast_service.cli.options import Device, IndexFile, LeadDay, ModelFile, parse_day
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
 _OUT_HELP = "IONEX (such as .25i or .INX.gz), .nc, .json or .png, or a folder for IONEX."
+_IONEX_NAME = re.compile(r"(^[^.]*|\.(\w\wi|inx|ionex|txt)(\.gz|\.z)?)$", re.I)
 
 
 @app.command(
@@ -34,7 +34,8 @@ _OUT_HELP = "IONEX (such as .25i or .INX.gz), .nc, .json or .png, or a folder fo
 )
 def forecast(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Three days of IONEX, or folders of it.")
+        list[Path],
+        typer.Argument(metavar="FILE...", help="Three or more days of maps, as files or folders."),
     ],
     out: Annotated[Path, typer.Option(metavar="PATH", help=_OUT_HELP)],
     indices: IndexFile = None,
@@ -47,53 +48,59 @@ def forecast(
             help="The run's first day. [default: after the newest map]",
         ),
     ] = None,
+    issued_at: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="Read Kp up to this time. [default: the day's 00:00]"),
+    ] = None,
+    hour: Annotated[
+        float | None, typer.Option(min=0, max=24, help="Of a picture, in UTC. [default: 12]")
+    ] = None,
+    layer: Annotated[
+        Literal["vtec", "rms"] | None,
+        typer.Option(case_sensitive=False, help="Of a picture: TEC, or its standard deviation."),
+    ] = None,
     model: ModelFile = None,
     device: Device = None,
 ) -> None:
-    """Make one forecast from IONEX files."""
-    if any(
-        out.resolve() == given.resolve()
-        for given in [*files, *filter(None, [indices, model])]
-        if given.is_file()
-    ):
+    """Make one forecast from files of observed maps."""
+    is_picture = out.suffix.lower() == ".png" and not out.is_dir()
+    if not is_picture and (hour is not None or layer):
+        raise typer.BadParameter("--hour and --layer need an --out that ends in .png")
+    given = [path.resolve() for path in (*files, indices, model) if path and path.is_file()]
+    if out.resolve() in given:
         raise InputError(f"{out}: is one of the inputs, and would be overwritten")
-    maps = [
-        one
-        for path in files
-        for one in (_inputs_in(path, day) if path.is_dir() else [tecast.read_ionex(path)])
-    ]
-    run = tecast.forecast(maps, indices, day=day, model=load_model(model, device))
+    run = tecast.forecast(
+        files, indices, day=day, issued_at=issued_at, model=load_model(model, device)
+    )
     if run.attrs["degraded"]:
         log.warning("warning: the forecast is degraded: no input maps at %s", run.attrs["missing"])
     if indices and not run.attrs["has_indices"]:
         log.warning(
             "warning: %s does not cover the input days, so the forecast has no indices", indices
         )
-    typer.echo(_write(lead_day_of(run, lead_day or 1), out))
+    maps = lead_day_of(run, lead_day or 1)
+    if is_picture:
+        _draw(maps, out, 12 if hour is None else hour, layer or "vtec")
+    else:
+        _write(maps, out := out / TECAST_NAME.short(first_day(maps)) if out.is_dir() else out)
+    typer.echo(out)
 
 
-def _inputs_in(root: Path, day: date | None) -> list[xr.Dataset]:
-    folder = Folder(root)
-    if not folder.observed_days:
-        raise InputError(f"{root}: holds no observed IONEX maps")
-    return inputs_for(day or max(folder.observed_days) + timedelta(1), folder.read)
+def _draw(maps: xr.Dataset, out: Path, hour: float, layer: str) -> None:
+    picture = import_module("tecast.maps.picture")  # Matplotlib would slow every other format.
+    time = midnight(first_day(maps)) + np.timedelta64(round(60 * hour), "m")
+    write_whole(out, picture.format_png(maps, time, layer))
 
 
-def _write(maps: xr.Dataset, out: Path) -> Path:
+def _write(maps: xr.Dataset, out: Path) -> None:
     day = first_day(maps)
-    out = out / TECAST_NAME.short(day) if out.is_dir() else out
     match out.suffix.lower():
         case ".nc":
-            write_whole(out, format_netcdf(without_closing_map(maps)))
+            write_whole(out, format_netcdf(maps))
         case ".json":
-            write_whole(
-                out,
-                format_json(forecast_document(without_closing_map(maps), datetime.now(UTC).date())),
-            )
-        case ".png":
-            picture = import_module("tecast.maps.picture")  # Matplotlib is slow to load.
-            write_whole(out, picture.format_png(maps, axis(maps, "time")[6]))
-        case _ if not re.search(r"(^[^.]*|\.(\w\wi|inx|ionex|txt)(\.gz|\.z)?)$", out.name, re.I):
+            document = forecast_document(without_closing_map(maps), datetime.now(UTC).date())
+            write_whole(out, format_json(document))
+        case _ if not _IONEX_NAME.search(out.name):
             raise InputError(f"{out}: its suffix names no format; use {_OUT_HELP}")
         case _ if day_in_name(out.name) not in (None, day):
             raise InputError(
@@ -101,5 +108,4 @@ def _write(maps: xr.Dataset, out: Path) -> Path:
                 f" ({TECAST_NAME.short(day)})"
             )
         case _:
-            write_ionex(maps, out)
-    return out
+            tecast.write_ionex(maps, out)

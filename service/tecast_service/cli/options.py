@@ -44,7 +44,8 @@ ModelFile = Annotated[
     typer.Option("--model", metavar="FILE", help="A model file. [default: the shipped one]"),
 ]
 LeadDay = Annotated[
-    int | None, typer.Option(min=1, max=2, help="1 for the run's first day, 2 for its second.")
+    int | None,
+    typer.Option(min=1, help="1 for the run's first day, 2 and 3 for the days after it."),
 ]
 
 
