@@ -11,7 +11,7 @@ from support.hosts import Reply, redirect
 from support.service import FakeClock, at
 from tecast.errors import InputError
 from tecast.maps.products import Product
-from tecast_service.archives import downloader
+from tecast_service.archives import bodies
 from tecast_service.archives.base import (
     AbsentError,
     LoginError,
@@ -142,7 +142,7 @@ def test_each_product_is_found_under_the_name_of_its_time(
         (Reply(200, b"half", missing_bytes=99), TransientError, 3),
         (Reply(200, stall=3), TransientError, 3),
         (Reply(429, headers=(("Retry-After", "3600"),)), UnavailableError, 1),
-        (Reply(200, b"x", missing_bytes=downloader.MAX_BYTES), SourceError, 1),
+        (Reply(200, b"x", missing_bytes=bodies.MAX_BYTES), SourceError, 1),
         (redirect("/again"), SourceError, 11),
     ],
     ids=["404", "400", "500", "cut off", "stalled", "long wait", "huge", "loop"],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from tecast.errors import TecastError
-from tecast.maps.products import CODE_NAMES, Product
+from tecast.maps.products import CODE_NAMES, ArchiveName, Product
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,7 @@ class Offer:
     key: str
     product: Product | None = None  # Of CODE. None for whatever the file turns out to be.
     stamp: str | None = None  # If known without asking: changes when the file does.
+    names: ArchiveName | None = None  # For another centre's product.
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Download:
     name: str
     content: bytes
     stamp: str | None  # Sent back next time, to learn whether anything has changed.
+    modified_at: datetime | None = None  # If the host says.
 
 
 class AbsentError(TecastError):
@@ -37,12 +39,32 @@ class TransientError(SourceError):
     """Worth trying again in a moment."""
 
 
+class BrokenOffError(TransientError):
+    """A download began, and did not end."""
+
+
+class BadBodyError(SourceError):
+    """A download was too large, too slow, or could not be decoded."""
+
+
 class UnavailableError(TransientError):
     """The whole source is out, not just this file."""
 
     def __init__(self, message: str, retry_after: timedelta | None = None) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+class UnreachableError(UnavailableError):
+    """No connection was made, so the host has not seen the request."""
+
+
+class NoNetworkError(UnreachableError):
+    """The cause seems to lie with this machine, and not with the host."""
+
+
+class ForbiddenError(SourceError):
+    """The host has blocked this client."""
 
 
 class LoginError(SourceError):
@@ -68,8 +90,13 @@ class Archive(ABC):
 
 class IndexFeed(ABC):
     name: str
-    interval: timedelta  # Between two questions, whatever the answer.
+    is_local = False  # Then asking it costs nothing.
+    is_nowcast = False  # Then it is small, and gains a Kp value every three hours.
 
     @abstractmethod
     def fetch(self, stamp: str | None, /) -> Download | None:
         """The table, or None if it is unchanged."""
+
+    def fetch_record(self) -> Download | None:
+        """The table of all years, if `fetch` gives only recent ones."""
+        return None

@@ -9,7 +9,7 @@ from tecast_service.archives.base import Archive, IndexFeed
 from tecast_service.archives.credentials import credentials_in, earthdata_credentials
 from tecast_service.archives.downloader import Downloader
 from tecast_service.archives.local import FolderArchive, IndexFile
-from tecast_service.archives.remote import Aiub, Mirror, RemoteIndexFeed, Tree
+from tecast_service.archives.remote import Aiub, Mirror, PublicIndexFeed, RemoteIndexFeed, Tree
 from tecast_service.archives.simulated import SimulatedArchive, SimulatedIndexFeed
 from tecast_service.clock import Clock
 from tecast_service.settings import SIMULATED, Settings
@@ -19,23 +19,23 @@ def choose_archives(settings: Settings, clock: Clock) -> list[Archive]:
     if settings.archive:
         given = [_archive(where, settings, clock) for where in settings.archive]
         return list({archive.name: archive for archive in given}.values())
-    aiub = Aiub("AIUB", _url(settings.aiub_url), Downloader(clock, settings.timeout_seconds))
+    downloader = Downloader(clock, settings.timeout_seconds, on_internet=True)
+    aiub = Aiub("AIUB", http_url(settings.aiub_url), downloader)
     return [cddis, aiub] if (cddis := _cddis(settings, clock)) else [aiub]
 
 
 def choose_index_feeds(settings: Settings, clock: Clock) -> list[IndexFeed]:
+    if settings.indices:
+        return [_feed(settings.indices, RemoteIndexFeed, settings, clock)]
     default = [] if settings.archive else settings.index_feeds
-    return [
-        _feed(where, settings, clock)
-        for where in ([settings.indices] if settings.indices else default)
-    ]
+    return [_feed(where, PublicIndexFeed, settings, clock) for where in default]
 
 
 def _cddis(settings: Settings, clock: Clock) -> Archive | None:
     if not (credentials := earthdata_credentials(settings)):
         return None
-    downloader = Downloader(clock, settings.timeout_seconds, credentials)
-    cddis = Tree("CDDIS", _url(settings.cddis_url), downloader)
+    downloader = Downloader(clock, settings.timeout_seconds, credentials, on_internet=True)
+    cddis = Tree("CDDIS", http_url(settings.cddis_url), downloader)
     cddis.credentials_expire_at = credentials.expire_at
     return cddis
 
@@ -47,20 +47,24 @@ def _archive(where: str, settings: Settings, clock: Clock) -> Archive:
         return FolderArchive(Path(where).expanduser())
     if where.rstrip("/") == settings.cddis_url.rstrip("/") and (cddis := _cddis(settings, clock)):
         return cddis
-    url = _url(where)
-    return Mirror(url, Downloader(clock, settings.timeout_seconds, credentials_in(url)), clock)
+    url = http_url(where)
+    return Mirror(url, downloader_for(url, settings, clock), clock)
 
 
-def _feed(where: str, settings: Settings, clock: Clock) -> IndexFeed:
+def _feed(where: str, remote: type[RemoteIndexFeed], settings: Settings, clock: Clock) -> IndexFeed:
     if where == SIMULATED:
         return SimulatedIndexFeed(clock)
     if "://" not in where:
         return IndexFile(Path(where).expanduser())
-    url = _url(where)
-    return RemoteIndexFeed(url, Downloader(clock, settings.timeout_seconds, credentials_in(url)))
+    url = http_url(where)
+    return remote(url, downloader_for(url, settings, clock))
 
 
-def _url(text: str) -> httpx.URL:
+def downloader_for(url: httpx.URL, settings: Settings, clock: Clock) -> Downloader:
+    return Downloader(clock, settings.timeout_seconds, credentials_in(url))
+
+
+def http_url(text: str) -> httpx.URL:
     try:
         url = httpx.URL(text)
     except httpx.InvalidURL:

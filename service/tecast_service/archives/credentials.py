@@ -43,7 +43,7 @@ def earthdata_credentials(settings: Settings) -> Credentials | None:
         raise InputError(
             "TECAST_CDDIS_URL and TECAST_EARTHDATA_URL must be https, to carry a login"
         )
-    advice = "check or renew the Earthdata token or password (a token lasts 60 days)"
+    advice = "check the Earthdata user and password, or renew the token, which lasts 60 days"
     return Credentials(by_origin, advice, expire_at)
 
 

@@ -1,35 +1,43 @@
 """One careful GET: redirects by hand, logins, limits, and retries for transient faults."""
 
+import errno
 import json
 import logging
+import socket
 import threading
 import time
 from contextlib import closing, nullcontext
-from datetime import UTC, timedelta
+from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 
 import httpx
+import socksio
 import tenacity
 
 from tecast_service.archives.base import (
     AbsentError,
+    BrokenOffError,
     Download,
+    ForbiddenError,
     LoginError,
+    NoNetworkError,
     SourceError,
     TransientError,
     UnavailableError,
+    UnreachableError,
 )
+from tecast_service.archives.bodies import read_body
 from tecast_service.archives.credentials import Credentials, public
 from tecast_service.clock import Clock
 
 MAX_CONNECTIONS = 4
 MAX_REDIRECTS = 10
-MAX_BYTES = 32 * 2**20
 TRIES = 3
 TIMEOUTS_PER_DOWNLOAD = 6  # A server that drips bytes never trips a single time-out.
 LONGEST_WAIT = timedelta(seconds=30)  # A longer Retry-After pauses the source instead.
 LONGEST_RETRY_AFTER = timedelta(hours=24)
+_CONNECTION_ERRORS = httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, socksio.SOCKSError
 _CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 # These log whole URLs, and a login's redirects carry codes.
@@ -38,9 +46,17 @@ for _name in ("httpx", "httpcore"):
 
 
 class Downloader:
+    """`on_internet` is for the public hosts: failing to connect to those means no network."""
+
     def __init__(
-        self, clock: Clock, timeout: float, credentials: Credentials | None = None
+        self,
+        clock: Clock,
+        timeout: float,
+        credentials: Credentials | None = None,
+        *,
+        on_internet: bool = False,
     ) -> None:
+        self._on_internet = on_internet
         self._clock, self._timeout, self._credentials = clock, timeout, credentials
         self._logged_in = credentials is None
         self._login = threading.Lock()
@@ -48,11 +64,16 @@ class Downloader:
 
     @cached_property
     def _client(self) -> httpx.Client:
-        return httpx.Client(
-            timeout=self._timeout,
-            limits=httpx.Limits(max_connections=MAX_CONNECTIONS),
-            headers={"User-Agent": "tecast", "Accept-Encoding": "identity"},
-        )
+        try:
+            return httpx.Client(
+                timeout=self._timeout,
+                limits=httpx.Limits(max_connections=MAX_CONNECTIONS),
+                headers={"User-Agent": "tecast", "Accept-Encoding": "gzip"},
+            )
+        except (ValueError, httpx.InvalidURL):  # Its own message may quote a password.
+            raise UnreachableError(
+                "ALL_PROXY, HTTPS_PROXY and HTTP_PROXY must be http, https, socks5 or socks5h URLs"
+            ) from None
 
     def get(
         self, url: httpx.URL, stamp: str | None = None, *, tries: int = TRIES
@@ -83,14 +104,13 @@ class Downloader:
             with closing(self._follow(url, conditions if stamped_name == name else {})) as response:
                 self._raise_for_status(response)
                 content = self._body(response)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            raise UnavailableError(
-                f"cannot connect to {url.host} ({error or 'timed out'})"
-            ) from None
+        except _CONNECTION_ERRORS as error:
+            kind = NoNetworkError if self._on_internet or _has_no_route(error) else UnreachableError
+            raise kind(f"cannot connect to {url.host} ({str(error) or 'timed out'})") from None
         except httpx.TimeoutException:
-            raise TransientError(f"{public(url)}: stalled for {self._timeout:g} s") from None
+            raise BrokenOffError(f"{public(url)}: stalled for {self._timeout:g} s") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise TransientError(f"{public(url)}: broke off ({type(error).__name__})") from None
+            raise BrokenOffError(f"{public(url)}: broke off ({type(error).__name__})") from None
         if self._credentials and name and content.lstrip()[:1] == b"<":
             raise LoginError(f"{response.url.host} sent a login page: {self._credentials.advice}")
         self._logged_in = True
@@ -98,7 +118,8 @@ class Downloader:
             return None
         headers = response.headers
         conditions = {ask: headers[told] for told, ask in _CONDITIONS.items() if told in headers}
-        return Download(name, content, json.dumps([name, conditions]))
+        modified_at = _http_time(headers.get("Last-Modified", ""))
+        return Download(name, content, json.dumps([name, conditions]), modified_at)
 
     def _follow(self, url: httpx.URL, headers: dict[str, str]) -> httpx.Response:
         first = url
@@ -131,34 +152,38 @@ class Downloader:
             raise LoginError(
                 f"{response.url.host} refused the login ({status}): {self._credentials.advice}"
             )
+        if status == 403:
+            raise ForbiddenError(answer)
         wait = self._retry_after(response.headers.get("Retry-After", ""))
         if status == 429 or (status == 503 and wait):
             raise UnavailableError(answer, wait)
         raise TransientError(answer) if status >= 500 or status == 408 else SourceError(answer)
 
     def _body(self, response: httpx.Response) -> bytes:
-        deadline = time.monotonic() + TIMEOUTS_PER_DOWNLOAD * self._timeout
-        claimed, body = int(response.headers.get("Content-Length", 0)), bytearray()
-        with closing(response):
-            for chunk in response.iter_raw():
-                self._clock.check()
-                body += chunk
-                if max(claimed, len(body)) > MAX_BYTES:
-                    raise SourceError(f"{public(response.url)}: is over {MAX_BYTES // 2**20} MiB")
-                if time.monotonic() > deadline:
-                    raise SourceError(f"{public(response.url)}: came too slowly")
-        return bytes(body)
+        return read_body(response, self._clock, TIMEOUTS_PER_DOWNLOAD * self._timeout)
 
     def _retry_after(self, text: str) -> timedelta | None:
-        try:
-            if text.isdigit():
-                return min(timedelta(seconds=int(text)), LONGEST_RETRY_AFTER)
-            until = parsedate_to_datetime(text)
-            return min(
-                until.replace(tzinfo=until.tzinfo or UTC) - self._clock.now(), LONGEST_RETRY_AFTER
-            )
-        except (ValueError, OverflowError):
-            return None
+        if text.isdecimal():
+            return timedelta(seconds=min(float(text), LONGEST_RETRY_AFTER.total_seconds()))
+        until = _http_time(text)
+        return until and min(until - self._clock.now(), LONGEST_RETRY_AFTER)
+
+
+def _http_time(text: str) -> datetime | None:
+    try:
+        moment = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
+def _has_no_route(error: BaseException | None) -> bool:
+    """Whether the system said that no network, or no name server, can be reached."""
+    if isinstance(error, socket.gaierror):
+        return error.errno == socket.EAI_AGAIN
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENETUNREACH, errno.ENETDOWN)
+    return error is not None and _has_no_route(error.__cause__ or error.__context__)
 
 
 def _asked_wait(error: BaseException | None) -> timedelta:

@@ -1,7 +1,7 @@
 """A folder of maps, flat or as a tree, and an index file."""
 
 import os
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
 
 from tecast.drivers import index_files
@@ -48,7 +48,7 @@ class FolderArchive(Archive):
 
 
 class IndexFile(IndexFeed):
-    interval = timedelta(0)
+    is_local = True
 
     def __init__(self, path: Path) -> None:
         if not path.is_file():

@@ -26,6 +26,10 @@ LONG_NAMES_SINCE = {
     Product.C1PG: date(2026, 9, 21),
     Product.C2PG: date(2026, 9, 21),
 }
+RECENT_AND_RECORD = (
+    ("SW-Last5Years.csv", "SW-All.csv"),
+    ("Kp_ap_Ap_SN_F107_nowcast.txt", "Kp_ap_Ap_SN_F107_since_1932.txt"),
+)
 
 
 class Tree(Archive):
@@ -35,16 +39,19 @@ class Tree(Archive):
         self.name, self._root, self._downloader = name, root, downloader
 
     def fetch(self, offer: Offer, stamp: str | None) -> Download | None:
-        assert offer.product
-        for path in self._paths(offer.product, offer.day):
+        for path in self._paths(offer):
             try:
                 return self._downloader.get(self._url(path), stamp)
             except AbsentError:
                 continue
         raise AbsentError(f"{self.name} has no {offer.product} maps of {offer.day}")
 
-    def _paths(self, product: Product, day: date) -> list[str]:
-        return [f"{day:%Y/%j}/{name}" for name in _names(product, day)]
+    def _paths(self, offer: Offer) -> list[str]:
+        """Both names, the likelier first: archives back-fill new names and keep old ones."""
+        assert offer.product
+        names, day = offer.names or CODE_NAMES[offer.product], offer.day
+        paths = [f"{day:%Y/%j}/{names.long(day)}.gz", f"{day:%Y/%j}/{names.short(day)}.Z"]
+        return paths if day >= LONG_NAMES_SINCE[offer.product] else paths[::-1]
 
     def _url(self, path: str) -> httpx.URL:
         return self._root.copy_with(path=f"{self._root.path.rstrip('/')}/{path}")
@@ -82,7 +89,10 @@ class Mirror(Tree):
 
 
 class Aiub(Tree):
-    def _paths(self, product: Product, day: date) -> list[str]:
+    def _paths(self, offer: Offer) -> list[str]:
+        product, day = offer.product, offer.day
+        if not product or offer.names not in (None, CODE_NAMES[product]):
+            return []  # It keeps only CODE's own.
         long, short = (
             f"{CODE_NAMES[product].long(day)}.gz",
             f"{CODE_NAMES[product].short(day).upper()}.Z",
@@ -97,17 +107,37 @@ class Aiub(Tree):
 
 
 class RemoteIndexFeed(IndexFeed):
-    # CelesTrak updates this often, and blocks clients that keep asking after an error.
-    interval = timedelta(hours=3)
+    """Never retried, since CelesTrak blocks clients that keep asking after an error."""
 
     def __init__(self, url: httpx.URL, downloader: Downloader) -> None:
         self.name, self._url, self._downloader = public(url), url, downloader
+        self.is_nowcast = "nowcast" in url.path
 
     def fetch(self, stamp: str | None, /) -> Download | None:
         return self._downloader.get(self._url, stamp, tries=1)
 
 
-def _names(product: Product, day: date) -> list[str]:
-    """Both names, the likelier first: archives back-fill new names and keep old ones."""
-    names = [f"{CODE_NAMES[product].long(day)}.gz", f"{CODE_NAMES[product].short(day)}.Z"]
-    return names if day >= LONG_NAMES_SINCE[product] else names[::-1]
+class PublicIndexFeed(RemoteIndexFeed):
+    """CelesTrak or GFZ. Each keeps a small recent table, and its whole record beside it."""
+
+    def __init__(self, url: httpx.URL, downloader: Downloader) -> None:
+        super().__init__(url, downloader)
+        self._given, self._record = url, None
+        for names in RECENT_AND_RECORD:
+            if url.path.endswith(names):
+                self._url, self._record = (url.join(name) for name in names)
+
+    def fetch(self, stamp: str | None, /) -> Download | None:
+        try:
+            return super().fetch(stamp)
+        except AbsentError:
+            if self._url == self._given:
+                raise
+        # A copy of the host may hold only the file that was named.
+        self._url, self._record = self._given, None
+        return super().fetch(stamp)
+
+    def fetch_record(self) -> Download | None:
+        """Once in a process, whatever comes of it."""
+        record, self._record = self._record, None
+        return self._downloader.get(record, tries=1) if record else None

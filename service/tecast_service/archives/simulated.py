@@ -3,7 +3,7 @@
 Each file appears at the hour at which CODE's does. The demo, the tests and the benchmarks use it.
 """
 
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from tecast.maps.products import CODE_NAMES, OBSERVED, Product
 from tecast.times import DAY, HOUR, midnight
 from tecast_service.archives import timetable
 from tecast_service.archives.base import AbsentError, Archive, Download, IndexFeed, Offer
-from tecast_service.clock import Clock, start_of
+from tecast_service.clock import Clock, as_datetime64, start_of
 
 _TITLES = {
     Product.FINAL: "SIMULATED FINAL IONOSPHERE MAPS",
@@ -44,13 +44,13 @@ class SimulatedArchive(Archive):
 
 class SimulatedIndexFeed(IndexFeed):
     name = "simulated indices"
-    interval = timedelta(hours=1)
+    is_nowcast = True
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
 
     def fetch(self, stamp: str | None, /) -> Download:
-        return Download(self.name, simulated_indices(self._clock.now()), None)
+        return Download(self.name, simulated_nowcast(self._clock.now()), None)
 
 
 def version_at(product: Product, day: date, now: datetime) -> int:
@@ -90,4 +90,16 @@ def simulated_indices(now: datetime, days: int = _INDEX_DAYS) -> bytes:
     for day, kp, flux in zip(indices.days.tolist(), indices.kp, indices.flux, strict=True):
         kind = "OBS" if day.date() <= now.date() else "PRD"
         rows.append(f"{day:%F},{','.join(f'{10 * k:.0f}' for k in kp)},{flux:.1f},{kind}")
+    return "\n".join(rows).encode()
+
+
+def simulated_nowcast(now: datetime, days: int = _INDEX_DAYS) -> bytes:
+    """GFZ's table, with -1 for what has not been measured yet."""
+    whole = simulation.indices(midnight(now.date()) + np.arange(-days, 1) * DAY)
+    known = whole.known_at(as_datetime64(now))
+    values = np.nan_to_num(np.column_stack([known.kp, known.flux]), nan=-1)
+    rows = ["# SIMULATED DATA"]
+    for day, (*kp, flux) in zip(known.days.tolist(), values, strict=True):
+        slots, unread = " ".join(f"{value:.3f}" for value in kp), " ".join(["-1"] * 10)
+        rows.append(f"{day:%Y %m %d} 0 0.5 0 0 {slots} {unread} {flux:.1f} -1 0")
     return "\n".join(rows).encode()
