@@ -40,7 +40,7 @@ class Settings(BaseSettings):
     cddis_url: str = "https://cddis.nasa.gov/archive/gnss/products/ionex"
     aiub_url: str = "https://www.aiub.unibe.ch/download"
     index_feeds: Listed = [
-        "https://celestrak.org/SpaceData/SW-All.csv",
+        "https://celestrak.org/SpaceData/SW-Last5Years.csv",
         "https://kp.gfz.de/app/files/Kp_ap_Ap_SN_F107_nowcast.txt",
     ]
 

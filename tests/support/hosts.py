@@ -1,4 +1,4 @@
-"""CDDIS, Earthdata's login, AIUB and CelesTrak on loopback, serving the simulated archive."""
+"""CDDIS, Earthdata's login, AIUB, CelesTrak and GFZ on loopback, serving the simulated archive."""
 
 import base64
 import json
@@ -17,7 +17,7 @@ import trustme
 from support.files import LOGIN_PAGE, plain_file
 from tecast.maps.ionex.packing import pack
 from tecast.maps.products import CODE_NAMES, Product, day_in_name
-from tecast_service.archives.simulated import simulated_indices, version_at
+from tecast_service.archives.simulated import simulated_indices, simulated_nowcast, version_at
 
 USER, PASSWORD, COOKIE, CODE = "observer", "s3cret-pass", "c00kie-value", "0auth-c0de"
 RENAMED = {Product.FINAL: date(2022, 11, 27), Product.RAPID: date(2022, 11, 27)}
@@ -63,18 +63,20 @@ class Hosts:
         authority.issue_cert("127.0.0.1").configure_cert(context)
         self.certificate = folder / "authority.pem"
         authority.cert_pem.write_to_path(self.certificate)
-        names = ("cddis", "login", "aiub", "storage", "celestrak")
+        names = ("cddis", "login", "aiub", "storage", "celestrak", "gfz")
         self._servers = {name: self._start(name, context) for name in names}
 
     def url(self, host):
         return f"https://127.0.0.1:{self._servers[host].server_port}"
 
-    def settings(self):
+    def settings(self, gfz=False):
+        feeds = [f"{self.url('celestrak')}/SpaceData/SW-Last5Years.csv"]
+        feeds += [f"{self.url('gfz')}/app/files/Kp_ap_Ap_SN_F107_nowcast.txt"] * gfz
         return {
             "cddis_url": f"{self.url('cddis')}/archive/gnss/products/ionex",
             "earthdata_url": self.url("login"),
             "aiub_url": f"{self.url('aiub')}/download",
-            "index_feeds": [f"{self.url('celestrak')}/SpaceData/SW-All.csv"],
+            "index_feeds": feeds,
         }
 
     def asked(self, host):
@@ -118,7 +120,11 @@ class Hosts:
         return self._file(path, headers, folder, str.upper)
 
     def celestrak(self, path, query, headers):
-        return Reply(200, simulated_indices(self.clock.now(), days=80))
+        days = 2000 if path.endswith("SW-All.csv") else 120
+        return Reply(200, simulated_indices(self.clock.now(), days))
+
+    def gfz(self, path, query, headers):
+        return Reply(200, simulated_nowcast(self.clock.now(), 2000 if "1932" in path else 30))
 
     def _file(self, path, headers, folder, short_case=str):
         parent, _, name = path.rpartition("/")

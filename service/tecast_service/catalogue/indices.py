@@ -7,11 +7,11 @@ from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
 from tecast.drivers.indices import KP_SLOTS_PER_DAY, STORM_KP, Indices
-from tecast_service.catalogue.tables import IndexDay
+from tecast_service.catalogue.source_tables import IndexDay
 
 
-def store_indices(session: Session, indices: Indices) -> None:
-    """Revised values replace older ones. A gap never replaces a value."""
+def store_indices(session: Session, indices: Indices, *, replace: bool = True) -> None:
+    """Revised values replace older ones, if `replace`. A gap never replaces a value."""
     days: list[date] = indices.days.astype("datetime64[D]").tolist()
     if not days:
         return
@@ -20,7 +20,7 @@ def store_indices(session: Session, indices: Indices) -> None:
     _, at, from_old = np.intersect1d(indices.days, held.days, return_indices=True)
     before = np.full_like(fresh, np.nan)
     before[at] = old[from_old]
-    merged = np.where(np.isnan(fresh), before, fresh)
+    merged = np.where(np.isnan(fresh) if replace else np.isfinite(before), before, fresh)
     changed = (np.isfinite(merged) & (merged != before)).any(axis=1)
     is_held = np.isin(indices.days, held.days)
     for statement, chosen in ((insert, changed & ~is_held), (update, changed & is_held)):
@@ -40,6 +40,15 @@ def load_indices(session: Session, first: date = date.min, last: date = date.max
         kp=np.array([row.kp for row in rows], float).reshape(-1, KP_SLOTS_PER_DAY),
         flux=np.array([row.flux for row in rows], float),
         simulated=any(row.simulated for row in rows),
+    )
+
+
+def newest_index_days(session: Session) -> tuple[date | None, date | None]:
+    """The newest day whose Kp settles whether it was a storm day, and the newest with F10.7."""
+    newest = select(IndexDay.day).order_by(IndexDay.day.desc()).limit(1)
+    return (
+        session.scalar(newest.where(IndexDay.storm.is_not(None))),
+        session.scalar(newest.where(IndexDay.flux.is_not(None))),
     )
 
 

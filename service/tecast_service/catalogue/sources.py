@@ -6,7 +6,7 @@ from enum import StrEnum
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from tecast_service.catalogue.tables import Attempt, Source
+from tecast_service.catalogue.source_tables import Attempt, Source
 
 
 class AttemptResult(StrEnum):
@@ -14,6 +14,14 @@ class AttemptResult(StrEnum):
     ABSENT = "absent"
     REJECTED = "rejected"  # It came, and was not a whole file of the product and day.
     FAILED = "failed"  # No answer to rely on.
+
+
+class Fault(StrEnum):
+    """How a failing source last failed."""
+
+    NO_NETWORK = "no_network"
+    UNREACHABLE = "unreachable"
+    BAD_ANSWER = "bad_answer"
 
 
 def sources_in_use(session: Session) -> list[Source]:
@@ -35,7 +43,7 @@ def failed_attempts(session: Session, limit: int) -> list[Attempt]:
 def no_network(sources: list[Source]) -> str | None:
     """What to tell a person when no archive can be reached."""
     archives = [source for source in sources if source.kind == "maps"]
-    if archives and all(s.failures and "cannot connect" in (s.last_error or "") for s in archives):
+    if archives and all(source.fault == Fault.NO_NETWORK for source in archives):
         return (
             "No archive can be reached: this machine seems to have no network. To work offline, "
             "run `make run ARCHIVE=<folder of IONEX files>`, or `make demo` for simulated maps."
