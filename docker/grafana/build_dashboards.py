@@ -11,7 +11,8 @@ from grafana_foundation_sdk.cog.runtime import UnknownDataquery
 from grafana_foundation_sdk.models.dashboard import DataSourceRef, VariableOption
 
 CATALOGUE = DataSourceRef(type_val="grafana-postgresql-datasource", uid="tecast")
-CHOSEN = "$__timeFilter(time) AND lead_day = $lead_day"
+IN_MODE = "$__timeFilter(time) AND mode = '$mode'"  # Live runs and hindcasts are never pooled.
+CHOSEN = f"{IN_MODE} AND lead_day = $lead_day"
 RMSE = "sqrt(sum(squared_error) {only} / sum(cells) {only})"
 RMSE_BY_SOURCE = ", ".join(
     f"{RMSE.format(only=f'FILTER (WHERE source = {source!r})')} AS {source}"
@@ -34,11 +35,52 @@ class Sql(Builder[Any]):
 def panel(kind: Any, title: str, sql: str, span: int = 12, height: int = 8) -> Any:
     query = Sql(sql, "time_series" if kind is timeseries else "table")
     built = kind.Panel().title(title).datasource(CATALOGUE).with_target(query)
-    return built.span(span).height(height).no_value("no days" if "lead_day" in sql else "none")
+    return built.span(span).height(height).no_value("no days" if "$mode" in sql else "none")
 
 
 def data_panel(span: int) -> Any:
     return panel(table, "Data", 'SELECT data AS "the maps are" FROM grafana_service', span, 4)
+
+
+def as_served() -> list[Any]:
+    served = panel(
+        table,
+        "As served: RMSE (TECU) and gain",
+        f"""SELECT reference, count(*) AS days,
+                   sqrt(sum(model_squared_error) / sum(cells)) AS model_rmse,
+                   sqrt(sum(reference_squared_error) / sum(cells)) AS reference_rmse,
+                   1 - sqrt(sum(model_squared_error) / nullif(sum(reference_squared_error), 0))
+                       AS gain
+            FROM grafana_served WHERE {IN_MODE} GROUP BY reference ORDER BY reference""",
+        span=20,
+        height=5,
+    )
+    meaning = (
+        "At each hour, what a user was given, against what the daily run alone, CODE's own "
+        "forecasts or persistence could have given then. It covers all lead days."
+    )
+    return [served.description(meaning)]
+
+
+def updates() -> list[Any]:
+    of = {source: f"FILTER (WHERE source = '{source}')" for source in ("update", "daily")}
+    ours, theirs = (RMSE.format(only=only) for only in of.values())
+    by_lead = f"FROM grafana_updates WHERE {IN_MODE} GROUP BY 1 ORDER BY min(lead_hours)"
+    errors = panel(
+        barchart,
+        "Updates by lead, in hours: RMSE (TECU)",
+        f'SELECT lead_hours::text, {ours} AS "update", {theirs} AS daily {by_lead}',
+    )
+    gains = panel(
+        table,
+        "Updates by lead: gain over the daily run",
+        f"""SELECT lead_hours, count(*) {of["update"]} AS days,
+                   1 - {ours} / nullif({theirs}, 0) AS gain,
+                   sum(within_1_sigma) {of["update"]} / nullif(sum(sigma_cells) {of["update"]}, 0)
+                       AS within_1_sigma
+            {by_lead}""",
+    )
+    return [errors, gains]
 
 
 def skill() -> list[Any]:
@@ -48,7 +90,7 @@ def skill() -> list[Any]:
         "RMSE gain, on the days that both have",
         f"""SELECT rival, count(*) AS days, {GAIN.format(over="")} AS gain
             FROM grafana_pairs WHERE {CHOSEN} GROUP BY rival ORDER BY rival""",
-        span=9,
+        span=12,
         height=5,
     )
     totals = panel(
@@ -57,7 +99,7 @@ def skill() -> list[Any]:
         f"""SELECT source, count(*) AS days, sum(absolute_error) / sum(cells) AS mae,
                    {RMSE.format(only="")} AS rmse, sum(error) / sum(cells) AS bias
             {days} GROUP BY source ORDER BY source""",
-        span=11,
+        span=12,
         height=5,
     )
     daily = panel(
@@ -70,7 +112,7 @@ def skill() -> list[Any]:
         "RMSE gain over the last 14 days",
         f"""SELECT * FROM (
                 SELECT time, rival AS metric, {GAIN.format(over="OVER recent")} AS gain
-                FROM grafana_pairs WHERE lead_day = $lead_day
+                FROM grafana_pairs WHERE lead_day = $lead_day AND mode = '$mode'
                 WINDOW recent AS (PARTITION BY rival ORDER BY time RANGE '312 hours' PRECEDING)
             ) rolling WHERE $__timeFilter(time) ORDER BY time""",
     )
@@ -97,12 +139,14 @@ def skill() -> list[Any]:
     fair = "Against C1PG and C2PG, only first runs from rapid maps count."
     return [
         data_panel(4).height(5),
+        *as_served(),
         gains.description(f"{fair} 0.2 is 20% lower RMSE."),
         totals,
         daily.min(0),
         rolling.unit("percentunit").description(fair),
         *by_part,
         coverage.unit("percentunit").description("Normal errors would give 68% and 95%."),
+        *updates(),
     ]
 
 
@@ -120,6 +164,19 @@ def operations() -> list[Any]:
             for title, value in figures.items()
         ),
         panel(
+            table,
+            "Health",
+            """SELECT next_run_expected_at, late_run, stale_indices, full_disk, damage
+               FROM grafana_service""",
+            height=4,
+        ),
+        panel(
+            table,
+            "Hourly updates",
+            "SELECT updates_serving, updates_reason, newest_realtime_map FROM grafana_service",
+            height=4,
+        ),
+        panel(
             barchart,
             "Age of each source (hours)",
             "SELECT name, age_hours FROM grafana_sources ORDER BY name",
@@ -133,15 +190,19 @@ def operations() -> list[Any]:
     ]
 
 
+def choice(name: str, label: str, *values: str) -> Any:
+    first = VariableOption(text=values[0], value=values[0])
+    return dashboard.CustomVariable(name).label(label).values(",".join(values)).current(first)
+
+
 def dashboards() -> dict[str, str]:
-    first = VariableOption(text="1", value="1")
-    lead_day = dashboard.CustomVariable("lead_day").label("Lead day").values("1,2").current(first)
     built = {}
     for name, panels in {"skill": skill(), "operations": operations()}.items():
         board = dashboard.Dashboard(f"tecast {name}").uid(f"tecast-{name}").timezone("utc")
         board.time("now-30d", "now").refresh("5m")
         if name == "skill":
-            board.with_variable(lead_day)
+            board.with_variable(choice("mode", "Runs", "live", "hindcast"))
+            board.with_variable(choice("lead_day", "Lead day", "1", "2", "3"))
         for number, one in enumerate(panels, 1):
             board.with_panel(one.id(number))
         plain = json.loads(JSONEncoder().encode(board.build()))

@@ -1,15 +1,22 @@
 import json
 import runpy
 import subprocess
-from datetime import UTC, date
+from datetime import UTC, date, datetime, timedelta
 
 import psycopg
 import pytest
 import yaml
+from alembic import command
 from psycopg.rows import dict_row
+from sqlalchemy import create_engine
+from sqlalchemy.exc import OperationalError
 
 from support import ROOT
 from support.service import Service, at
+from tecast.maps.products import Product
+from tecast_service.archives.simulated import simulated_file, simulated_indices
+from tecast_service.catalogue.database import Catalogue, migration_config
+from tecast_service.catalogue.disk import note_disk
 from tecast_service.catalogue.grafana import grant_grafana
 
 GRAFANA = ROOT / "docker/grafana"
@@ -47,8 +54,9 @@ def grafana(scored):
         yield connection
 
 
-def show(grafana, title, lead_day=1, until="2026-09-19T23:00:00Z"):
+def show(grafana, title, lead_day=1, until="2026-09-19T23:00:00Z", mode="hindcast"):
     sql = PANELS[title]["targets"][0]["rawSql"].replace("$lead_day", str(lead_day))
+    sql = sql.replace("$mode", mode)
     return grafana.execute(
         sql.replace("$__timeFilter(time)", f"time BETWEEN '2026-09-08T00:00:00Z' AND '{until}'")
     ).fetchall()
@@ -62,7 +70,9 @@ def test_the_dashboards_are_what_grafanas_sdk_builds():
 
 @pytest.mark.parametrize("title", PANELS)
 def test_every_panel_has_rows_as_the_grafana_role(grafana, title):
-    assert show(grafana, title, until="2026-09-30") or title.startswith("Bad files")
+    assert show(grafana, title, until="2026-09-30") or title.startswith(
+        ("Bad files", "Updates by", "As served")
+    )
 
 
 @pytest.mark.parametrize("lead_day", [1, 2])
@@ -105,12 +115,60 @@ def test_the_skill_panels_give_what_the_api_does(scored, grafana, lead_day):
         assert covered == pytest.approx([r[figure] for r in api("day") if r["source"] == "model"])
 
 
-def test_the_alerts_see_a_stale_forecast_and_healthy_sources(grafana):
-    values = {
-        rule["title"]: {row["value"] for row in grafana.execute(rule["data"][0]["model"]["rawSql"])}
-        for rule in RULES
-    }
-    assert values == {"Stale forecast": {1}, "Failing source": {0}, "Silent worker": {0}}
+def test_live_runs_and_hindcasts_are_never_pooled(grafana):
+    assert show(grafana, "Scores (TECU)") and show(grafana, "Scores (TECU)", mode="live") == []
+    scores = [panel for panel in PANELS.values() if "squared_error" in str(panel["targets"])]
+    assert scores and all("mode = '$mode'" in panel["targets"][0]["rawSql"] for panel in scores)
+
+
+def firing(one):
+    """The alerts that fire, which /status must agree with. Postgres reads the real clock."""
+    with psycopg.connect(one.url, row_factory=dict_row) as connection:
+        titles = {
+            rule["title"]
+            for rule in RULES
+            if any(row["value"] for row in connection.execute(rule["data"][0]["model"]["rawSql"]))
+        }
+        (service,) = connection.execute("SELECT * FROM grafana_service")
+    one.clock.time = datetime.now(UTC)
+    status = one.json("/status")
+    told = {condition["kind"].replace("_", " ").capitalize() for condition in status["conditions"]}
+    assert titles - {"Stale forecast"} == told and ("Stale forecast" in titles) != status["ready"]
+    assert service["next_run_expected_at"] == datetime.fromisoformat(status["next_run_expected_at"])
+    return titles
+
+
+def test_the_alerts_fire_when_status_warns(postgres, tmp_path):
+    def publish(days_ago):
+        day = now.date() - timedelta(days_ago)
+        (tmp_path / f"{day}.inx").write_bytes(simulated_file(Product.RAPID, day))
+        table.write_bytes(simulated_indices(now - timedelta(days_ago - 1), 40))
+
+    now, table = datetime.now(UTC), tmp_path / "indices.csv"
+    for days_ago in (5, 4, 3):
+        publish(days_ago)
+    one = Service(postgres.new_database(), now, archive=[str(tmp_path)], indices=str(table))
+    assert firing(one) == {"Stale forecast"}
+    table.write_bytes(simulated_indices(now - timedelta(9), 40))
+    one.tick()
+    assert firing(one) - {"Stale forecast"} == {"Late run", "Stale indices"}
+    for days_ago in (2, 1):
+        publish(days_ago)
+    one.tick()
+    assert firing(one) == set()
+    note_disk(one.catalogue, OperationalError("", None, psycopg.errors.DiskFull("No space left")))
+    assert firing(one) == {"Full disk"}
+    one.close()
+
+
+def test_an_upgrade_gives_grafanas_role_the_new_views(scored, postgres):
+    engine = create_engine((url := postgres.new_database()).replace(":", "+psycopg:", 1))
+    with engine.begin() as connection:
+        command.upgrade(migration_config(connection), "0002")
+    engine.dispose()
+    Catalogue(url).close()
+    with psycopg.connect(url, user=SOURCE["user"], password=PASSWORD) as connection:
+        assert connection.execute("SELECT data FROM grafana_service").fetchall() == [("none yet",)]
 
 
 @pytest.mark.parametrize(

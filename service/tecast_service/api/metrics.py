@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, InfoMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+import tecast
+from tecast_service.catalogue.updates import UpdateState
+from tecast_service.queries.conditions import ConditionKind
 from tecast_service.queries.status import Status
 
 
@@ -33,23 +36,46 @@ class _Snapshot(Collector):
         for (route, code), count in self._requests.items():
             requests.add_metric([route, str(code)], count)
         yield requests
+        yield InfoMetricFamily("tecast_build", "This release.", {"version": tecast.__version__})
         yield GaugeMetricFamily(
             "tecast_database_up", "1 if the catalogue answers.", self._status is not None
         )
         if self._status:
             yield from _service(self._status)
+            yield _conditions(self._status)
+            yield from _updates(self._status.updates)
             yield from _sources(self._status)
 
 
 def _service(status: Status) -> Iterator[Metric]:
     yield _gauge("ready", "1 if some lead day covers now.", status.ready)
     yield _gauge("simulated", "1 if the maps are simulated.", status.simulated)
+    expected = status.next_run_expected_at.timestamp()
+    yield _gauge("next_run_expected_timestamp_seconds", "When the next daily run is due.", expected)
     if ticked := _stamp(status.last_tick_at):
         yield _gauge("last_tick_timestamp_seconds", "The worker's last whole tick.", ticked)
     if latest := status.forecast:
         yield _gauge("forecast_age_seconds", "Since the latest run.", latest.age_hours * 3600)
         yield _gauge("forecast_lead_day", "The lead day being served.", latest.lead_day)
         yield _gauge("forecast_degraded", "1 if input maps were missing.", latest.degraded)
+
+
+def _conditions(status: Status) -> Metric:
+    raised = {condition.kind for condition in status.conditions}
+    gauge = GaugeMetricFamily("tecast_condition", "1 while /status warns of it.", labels=["kind"])
+    for kind in ConditionKind:
+        gauge.add_metric([kind], kind in raised)
+    return gauge
+
+
+def _updates(updates: UpdateState) -> Iterator[Metric]:
+    yield _gauge("updates_serving", "1 if hourly updates are used.", updates.serving)
+    if newest := _stamp(updates.newest_map):
+        yield _gauge("realtime_map_timestamp_seconds", "The newest real-time map's hour.", newest)
+    if newest := _stamp(updates.newest_update):
+        yield _gauge("update_timestamp_seconds", "The newest update's reference time.", newest)
+    if updates.gain is not None:
+        yield _gauge("update_gain_ratio", "Of recent updates over the daily run.", updates.gain)
 
 
 def _sources(status: Status) -> Iterator[Metric]:

@@ -50,3 +50,41 @@ class Attempt(Base):
     reason: Mapped[str | None]
     stamp: Mapped[str | None]
     checked_at: Mapped[datetime]
+
+
+class RealtimeMap(Base):
+    """One hour's real-time map, as it first came. It is never truth."""
+
+    __tablename__ = "realtime_maps"
+
+    time: Mapped[datetime] = mapped_column(primary_key=True)
+    stream: Mapped[str]
+    centre: Mapped[str]
+    fetched_at: Mapped[datetime]
+    simulated: Mapped[bool]
+    maps: Mapped[bytes] = mapped_column(deferred=True)
+
+
+class StreamDownload(Base):
+    """What a real-time stream's host was asked for, so that its allowance outlasts a restart."""
+
+    __tablename__ = "stream_downloads"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    stream: Mapped[str]
+    path: Mapped[str]
+    live: Mapped[bool]  # For the newest hour, and not for past ones.
+    asked_at: Mapped[datetime]
+    size: Mapped[int]  # In bytes. 0 if nothing came.
+    stamp: Mapped[str | None]
+
+
+class Notification(Base):
+    """An event that one endpoint has been told of, or that it failed to take."""
+
+    __tablename__ = "notifications"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    endpoint: Mapped[str] = mapped_column(primary_key=True)  # Its place in the setting.
+    tried_at: Mapped[datetime]
+    failed: Mapped[bool]

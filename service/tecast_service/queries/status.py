@@ -4,26 +4,30 @@ from datetime import date, datetime, timedelta
 
 from pydantic import BaseModel, Field
 from sqlalchemy import select
-from sqlalchemy.orm import Session
 
+import tecast
 from tecast_service.catalogue import models, runs, state
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.files import newest_observed_day
-from tecast_service.catalogue.sources import failed_attempts, no_network, sources_in_use
-from tecast_service.catalogue.tables import Refusal, Source
+from tecast_service.catalogue.source_tables import Source
+from tecast_service.catalogue.sources import sources_in_use
+from tecast_service.catalogue.tables import Refusal
+from tecast_service.catalogue.updates import UpdateState, update_state
 from tecast_service.clock import start_of
+from tecast_service.queries.bad_files import BadFile, bad_files
+from tecast_service.queries.conditions import Condition, conditions, expected_at, last_tick
+from tecast_service.queries.conditions import is_silent as is_silent
 from tecast_service.queries.forecasts import Choice, choose, waiting_for
 
-TOKEN_WARNING = timedelta(days=14)
-SILENT_WORKER = timedelta(hours=1)
 _LISTED = 20
 
 
 class SourceStatus(BaseModel):
     name: str
-    kind: str = Field(description="`maps` or `indices`.")
+    kind: str = Field(description="`maps`, `indices` or `realtime`.")
     failing: bool
     failures: int = Field(description="In a row.")
+    failing_since: datetime | None
     newest_day: date | None = Field(description="The newest observed day taken from it.")
     age_hours: float | None = Field(description="Since the end of that day.")
     last_success_at: datetime | None
@@ -51,11 +55,14 @@ class DayReason(BaseModel):
 
 
 class Status(BaseModel):
+    version: str
     time: datetime
     ready: bool = Field(description="Some lead day covers now.")
     simulated: bool
     waiting_for: str | None = Field(description="Why today has no run of its own.")
-    warnings: list[str]
+    next_run_expected_at: datetime = Field(description="In the past while that run is awaited.")
+    warnings: list[str] = Field(description="The messages of `conditions`.")
+    conditions: list[Condition] = Field(description="What is wrong. Empty when all is well.")
     forecast: ForecastStatus | None = Field(description="What /forecast/latest gives.")
     first_day: date | None = Field(description="The first day with a forecast.")
     last_day: date | None
@@ -66,47 +73,49 @@ class Status(BaseModel):
     )
     last_tick_at: datetime | None
     sources: list[SourceStatus]
-    bad_files: list[DayReason] = Field(description="The newest that could not be taken in.")
+    updates: UpdateState = Field(description="Whether hourly updates serve, and if not, why.")
+    bad_files: list[BadFile] = Field(description="The newest that are not used as they came.")
+    left_to_backfill: list[tuple[date, date]] = Field(
+        description="First and last days that lie too far back to be caught up on unasked."
+    )
     days_without_run: list[DayReason]
 
 
 def status(catalogue: Catalogue, tick_seconds: float) -> Status:
     now = catalogue.clock.now()
     today = now.date()
+    covering = runs.whole_run_covering(catalogue, today)  # First, since it may find damage.
     with catalogue.read() as session:
         span, sources = runs.run_span(session), sources_in_use(session)
-        model, ticked = models.model_in_service(session), state.get(session, state.LAST_TICK)
-        last_tick = datetime.fromisoformat(ticked) if ticked else None
+        model, ticked = models.model_in_service(session), last_tick(session)
+        next_tick = ticked and ticked + timedelta(seconds=tick_seconds)
+        is_current, wrong = span and span[1] >= today, conditions(catalogue, session, now)
+        newest = span and runs.run_covering(session, span[1], 1)
         refusals = session.scalars(select(Refusal).order_by(Refusal.day.desc()).limit(_LISTED))
         return Status(
+            version=tecast.__version__,
             time=now,
-            ready=runs.run_covering(session, today) is not None,
+            ready=covering is not None,
             simulated=state.is_simulated(session),
-            waiting_for=None if span and span[1] >= today else waiting_for(session, today),
-            warnings=_warnings(session, sources, last_tick, now),
+            waiting_for=None if is_current else waiting_for(session, today),
+            next_run_expected_at=expected_at(today + timedelta(1) if is_current else today),
+            warnings=[condition.message for condition in wrong],
+            conditions=wrong,
             forecast=_forecast(choose(session, "latest", None, today), now) if span else None,
             first_day=span[0] if span else None,
-            last_day=span[1] + timedelta(1) if span else None,
+            last_day=newest.last_day if newest else None,
             newest_observed_day=newest_observed_day(session),
             model=f"{model.card['name']} {model.id}" if model else None,
             provider=state.get(session, state.PROVIDER),
-            last_tick_at=last_tick,
-            sources=[
-                _source(source, now, last_tick and last_tick + timedelta(seconds=tick_seconds))
-                for source in sources
-            ],
+            last_tick_at=ticked,
+            sources=[_source(source, now, next_tick) for source in sources],
             days_without_run=[
                 DayReason(day=refusal.day, reason=refusal.reason) for refusal in refusals
             ],
-            bad_files=[
-                DayReason(day=attempt.day, source=attempt.archive, reason=attempt.reason or "")
-                for attempt in failed_attempts(session, _LISTED)
-            ],
+            updates=update_state(session),
+            bad_files=bad_files(session, now, _LISTED),
+            left_to_backfill=state.left_to_backfill(session),
         )
-
-
-def is_silent(last_tick: datetime | None, now: datetime) -> bool:
-    return not last_tick or now - last_tick > SILENT_WORKER
 
 
 def _forecast(latest: Choice, now: datetime) -> ForecastStatus:
@@ -133,24 +142,6 @@ def _source(source: Source, now: datetime, next_tick: datetime | None) -> Source
         failing=source.failures > 0,
         age_hours=None if age is None else max(_hours(age), 0),
     )
-
-
-def _warnings(
-    session: Session, sources: list[Source], last_tick: datetime | None, now: datetime
-) -> list[str]:
-    warnings = [no_network(sources), state.get(session, state.WORKER_ERROR)]
-    warnings += [
-        f"{source.name} is failing: {source.last_error}" for source in sources if source.failures
-    ]
-    for source in sources:
-        if (expiry := source.credentials_expire_at) and expiry - now < TOKEN_WARNING:
-            verb = "expired" if expiry <= now else "expires"
-            warnings.append(
-                f"The Earthdata token for {source.name} {verb} on {expiry:%F}: renew it."
-            )
-    if last_tick and is_silent(last_tick, now):
-        warnings.append(f"No worker has run since {last_tick:%F %R} UTC.")
-    return [warning for warning in warnings if warning]
 
 
 def _hours(span: timedelta) -> float:

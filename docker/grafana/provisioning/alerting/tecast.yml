@@ -80,3 +80,75 @@ groups:
               format: table
               rawSql: SELECT coalesce(minutes_since_tick > 60, false)::int AS value FROM grafana_service
           - *above_zero
+
+      - uid: tecast-late-run
+        title: Late run
+        for: 5m
+        condition: B
+        noDataState: OK
+        execErrState: OK
+        annotations:
+          summary: The daily run, expected at 06:20 UTC, is over two hours late. See waiting_for in /status.
+        data:
+          - refId: A
+            datasourceUid: tecast
+            relativeTimeRange: { from: 600, to: 0 }
+            model:
+              refId: A
+              format: table
+              rawSql: SELECT late_run::int AS value FROM grafana_service
+          - *above_zero
+
+      - uid: tecast-stale-indices
+        title: Stale indices
+        for: 30m
+        condition: B
+        noDataState: OK
+        execErrState: OK
+        annotations:
+          summary: Kp or F10.7 is too old for the newest run. /status has the index feeds' errors.
+        data:
+          - refId: A
+            datasourceUid: tecast
+            relativeTimeRange: { from: 600, to: 0 }
+            model:
+              refId: A
+              format: table
+              rawSql: SELECT stale_indices::int AS value FROM grafana_service
+          - *above_zero
+
+      - uid: tecast-full-disk
+        title: Full disk
+        for: 1m
+        condition: B
+        noDataState: OK
+        execErrState: OK
+        annotations:
+          summary: The catalogue's disk is full, or almost. Nothing new can be stored.
+        data:
+          - refId: A
+            datasourceUid: tecast
+            relativeTimeRange: { from: 600, to: 0 }
+            model:
+              refId: A
+              format: table
+              rawSql: SELECT full_disk::int AS value FROM grafana_service
+          - *above_zero
+
+      - uid: tecast-damaged-catalogue
+        title: Damaged catalogue
+        for: 30m
+        condition: B
+        noDataState: OK
+        execErrState: OK
+        annotations:
+          summary: Stored maps cannot be read back, and are not repaired yet. See bad_files in /status.
+        data:
+          - refId: A
+            datasourceUid: tecast
+            relativeTimeRange: { from: 600, to: 0 }
+            model:
+              refId: A
+              format: table
+              rawSql: SELECT damage::int AS value FROM grafana_service
+          - *above_zero

@@ -6,7 +6,7 @@ from tecast_service.api import answers, schemas
 from tecast_service.api.metrics import Metrics
 from tecast_service.api.parameters import Store
 from tecast_service.api.problems import documented, problem
-from tecast_service.catalogue.runs import run_covering
+from tecast_service.catalogue.runs import whole_run_covering
 from tecast_service.queries.forecasts import waiting_for
 from tecast_service.queries.status import Status, status
 
@@ -22,17 +22,17 @@ async def health(store: Store) -> schemas.Health:
 
 @router.get("/ready", response_model=schemas.Health, responses=documented(503))
 def ready(store: Store) -> Response:
-    """Some lead day covers now."""
+    """Some lead day covers now, in a run whose maps can be read back."""
     today = store.catalogue.clock.today()
+    if whole_run_covering(store.catalogue, today):
+        return answers.json_answer({"status": "ready", "simulated": store.catalogue.simulated})
     with store.catalogue.read() as session:
-        if run_covering(session, today):
-            return answers.json_answer({"status": "ready", "simulated": store.catalogue.simulated})
         return problem(503, f"no forecast covers {today}: {waiting_for(session, today)}")
 
 
 @router.get("/status", responses=documented(503))
 def service_status(request: Request, store: Store) -> Status:
-    """The forecast's age, and each source's newest day, last error and next try."""
+    """What is wrong, if anything, and how the forecast, the updates and each source stand."""
     return status(store.catalogue, request.app.state.tick_seconds)
 
 
