@@ -11,6 +11,9 @@ from tecast.maps.dataset import LAT, LON, Floats
 from tecast.times import DAY, HOUR, Times
 
 STORM_EVERY_DAYS = 19
+# From this morning on, every week has a storm that begins after the daily run is out.
+FIRST_SUDDEN_STORM = np.datetime64("2026-11-02T09:00")
+STREAM_DAMPING = 0.75  # A real-time product leans on its background model, as GloTEC does.
 _LAT, _LON = np.radians(LAT)[:, None], np.radians(LON)
 _POLE_LAT, _POLE_LON = np.radians([80.6, -72.7])
 _MAGNETIC_LAT = np.arcsin(
@@ -21,6 +24,20 @@ _WAVES = 14
 
 def vtec(times: Times) -> Floats:
     """(time, lat, lon) in TECU: a sunlit bulge with two crests, weather, and storms."""
+    return _quiet(times) * _storm(times) * (1 + 0.09 * ripples(times, seed=0))
+
+
+def realtime(times: Times) -> Floats:
+    """The same as a real-time product sees it: damped, with a bias and noise of its own."""
+    quiet = _quiet(times)
+    seen = quiet + STREAM_DAMPING * (vtec(times) - quiet)
+    hurried = (
+        np.datetime64("2000-01-01") + (times - np.datetime64("2000-01-01")).astype("m8[s]") * 9
+    )
+    return np.asarray(seen * (1 + 0.02 * ripples(hurried, seed=7)) + 1.5 + 2 * np.cos(_LAT))
+
+
+def _quiet(times: Times) -> Floats:
     hour_angle = _LON - np.radians(subsolar_point(times)[1])[:, None, None]
     sunlit = ((1 + zenith_cosine(times - 2 * HOUR, LAT, LON)) / 2) ** 2
     afternoon = ((1 + np.cos(hour_angle - 0.7)) / 2) ** 2
@@ -28,14 +45,16 @@ def vtec(times: Times) -> Floats:
     quiet = (
         5 + (4 + 38 * sunlit) * (0.3 + 0.7 * np.cos(_MAGNETIC_LAT) ** 2) + 26 * crests * afternoon
     )
+    return np.asarray(quiet * (_flux(times - DAY) / 150)[:, None, None])
+
+
+def _storm(times: Times) -> Floats:
     just_now, hours_ago = (_storminess(times - lag * HOUR)[:, None, None] for lag in (2, 14))
-    storm = (
+    return np.asarray(
         1
         + 0.35 * just_now * np.cos(_MAGNETIC_LAT) ** 2
         - 0.5 * hours_ago * np.sin(_MAGNETIC_LAT) ** 2
     )
-    activity = (_flux(times - DAY) / 150)[:, None, None]
-    return np.asarray(quiet * activity * storm * (1 + 0.09 * ripples(times, seed=0)))
 
 
 def ripples(times: Times, seed: int) -> Floats:
@@ -66,5 +85,6 @@ def _flux(times: Times) -> Floats:
 
 def _storminess(times: Times) -> Floats:
     """0 to 1: up within hours, and down over a day."""
-    hours = _days(times) % STORM_EVERY_DAYS * 24 / 7
-    return np.asarray(hours * np.exp(1 - hours))
+    recurrent = _days(times) % STORM_EVERY_DAYS * 24 / 7
+    sudden = np.maximum((times - FIRST_SUDDEN_STORM) / DAY, 0) % 7 * 24 / 5
+    return np.asarray(np.maximum(*(age * np.exp(1 - age) for age in (recurrent, sudden))))

@@ -58,7 +58,7 @@ def test_storms_and_quiet_days_pass(days):
 
 
 def test_simulated_storms_pass():
-    assert_all_pass(simulated_maps(date(2026, 1, 1), date(2026, 1, 20)))
+    assert_all_pass(simulated_maps(date(2026, 11, 1), date(2026, 11, 20)))
 
 
 WRONG = {

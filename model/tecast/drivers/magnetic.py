@@ -1,31 +1,30 @@
-"""The geomagnetic field on the map grid, from IGRF. Needs the `train` extra."""
+"""The geomagnetic field at the height of the maps, from IGRF. Needs the `train` extra."""
 
 from datetime import datetime
-from functools import cache
 
 import numpy as np
 import ppigrf
 
-from tecast.maps.dataset import LAT, LON, SHELL_HEIGHT_KM, Floats, distinct_nodes
+from tecast.drivers.indices import Floats
 
 # The field drifts by less than a grid cell in a decade, so one epoch serves.
 _EPOCH = datetime(2020, 1, 1)
+_HEIGHT_KM = 450.0
+_LAT, _LON = np.linspace(87.5, -87.5, 71), np.arange(-180.0, 180, 5)
 
 
-@cache
-def _inclination() -> Floats:
-    lon, lat = np.meshgrid(distinct_nodes(LON), LAT)
-    east, north, up = ppigrf.igrf(lon, lat, SHELL_HEIGHT_KM, _EPOCH)
+def _inclination(lat: Floats, lon: Floats) -> Floats:
+    east, north, up = ppigrf.igrf(*np.meshgrid(lon, lat), _HEIGHT_KM, _EPOCH)
     return np.asarray(np.arctan2(-up, np.hypot(east, north))[0])
 
 
-def dip_latitude() -> Floats:
+def dip_latitude(lat: Floats = _LAT, lon: Floats = _LON) -> Floats:
     """(lat, lon), in degrees."""
-    return np.asarray(np.degrees(np.arctan(np.tan(_inclination()) / 2)))
+    return np.asarray(np.degrees(np.arctan(np.tan(_inclination(lat, lon)) / 2)))
 
 
-def modified_dip() -> Floats:
+def modified_dip(lat: Floats = _LAT, lon: Floats = _LON) -> Floats:
     """(lat, lon), in degrees: modip, magnetic at the equator and geographic at the poles."""
     return np.asarray(
-        np.degrees(np.arctan2(_inclination(), np.cos(np.radians(LAT))[:, None] ** 0.5))
+        np.degrees(np.arctan2(_inclination(lat, lon), np.cos(np.radians(lat))[:, None] ** 0.5))
     )

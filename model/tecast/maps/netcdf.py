@@ -1,8 +1,5 @@
 """Maps as CF NetCDF, and back."""
 
-import tempfile
-import threading
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,9 +21,8 @@ _AXES = {
     "lon": {"standard_name": "longitude", "units": "degrees_east", "axis": "X"},
 }
 _TIME = {"units": "seconds since 1970-01-01", "calendar": "standard", "dtype": "float64"}
-MAGIC = (b"\x89HDF", b"CDF\x01", b"CDF\x02", b"CDF\x05")
+MAGIC = (b"\x89HDF", b"CDF")
 MAX_VALUES = 2**25  # Nine months of hourly maps. A packed file could claim any number.
-_NOT_THREAD_SAFE = threading.Lock()
 
 
 def format_netcdf(maps: xr.Dataset) -> bytes:
@@ -65,10 +61,8 @@ def format_netcdf(maps: xr.Dataset) -> bytes:
         )
     encoding: dict[str, dict[str, Any]] = {name: {"_FillValue": None} for name in _AXES}
     encoding["time"] |= _TIME
-    # A file made in memory cannot be appended to, and holds the time at which it was made.
-    with _NOT_THREAD_SAFE, tempfile.TemporaryDirectory() as folder:
-        described.to_netcdf(path := Path(folder, "maps.nc"), engine="netcdf4", encoding=encoding)
-        return path.read_bytes()
+    # What the netCDF4 library makes in memory depends on the clock, and cannot be appended to.
+    return bytes(described.to_netcdf(engine="h5netcdf", encoding=encoding))
 
 
 def _what(maps: xr.Dataset) -> str:
@@ -81,16 +75,15 @@ def _what(maps: xr.Dataset) -> str:
 
 def load_variables(content: bytes, *names: str) -> xr.Dataset:
     """Those of the named variables that a NetCDF file has, with their coordinates."""
+    if content.startswith(b"CDF"):
+        raise NotIonexError("is NetCDF-3, and tecast reads NetCDF-4")
     try:
-        with (
-            _NOT_THREAD_SAFE,
-            xr.open_dataset(content, engine="netcdf4", decode_times=False) as file,
-        ):
+        with xr.open_dataset(content, engine="h5netcdf", decode_times=False) as file:
             wanted = file[[name for name in names if name in file]]
             if any(variable.size > MAX_VALUES for variable in wanted.variables.values()):
                 raise ValueError(f"a variable is past the limit of {MAX_VALUES} values")
             return xr.decode_cf(wanted).load()
-    except (OSError, RuntimeError, ValueError, TypeError, OverflowError, AttributeError) as error:
+    except (OSError, RuntimeError, ValueError, TypeError, OverflowError, KeyError) as error:
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
         raise IonexError(f"is NetCDF, but cut off or damaged ({cause})") from None
 

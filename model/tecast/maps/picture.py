@@ -34,7 +34,9 @@ def format_png(maps: xr.Dataset, time: np.datetime64, variable: str = "vtec") ->
     if departs := variable == "departure":
         image = draw_map(axes, values, colours, -100, 100)
     else:  # One scale for the whole day, so that its pictures can be compared.
-        image = draw_map(axes, values, colours, 0, np.nanmax(field(maps, variable), initial=1))
+        image = draw_map(
+            axes, values, colours, 0, float(np.nanmax(field(maps, variable), initial=1))
+        )
     daylight, pen = zenith_cosine(time, LAT, LON), "dimgray" if departs else "white"
     axes.contour(LON, LAT, daylight, [0], colors=pen, linestyles="--", linewidths=0.9)
     bar = figure.add_axes((0.92, 0.09, 0.018, 0.83))

@@ -21,7 +21,7 @@ class Range(NamedTuple):
         if type(values) is not np.ndarray:
             values = in_unit(self.name, values, self.unit)
             if isinstance(values, np.ma.MaskedArray):
-                values = values.astype(float).filled(np.nan)
+                values = np.ma.filled(values.astype(float), np.nan)
         try:
             array = np.asarray(values, dtype=float)
         except (ValueError, TypeError, OverflowError):

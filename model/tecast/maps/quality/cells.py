@@ -22,7 +22,7 @@ def check_cells(vtec: Floats) -> tuple[Mask, dict[str, Mask]]:
     vtec = np.where(bad, np.nan, vtec) if bad.any() else vtec
     noisy, torn = np.zeros((2, len(vtec)), bool)
     for index, values in enumerate(vtec):
-        cliffs, level = _cliffs(values), max(_mean(values), 1)
+        cliffs, level = _cliffs(values), max(_mean(values), 1.0)
         roughness = _mean(np.minimum(cliffs[0], 0.2 * level)) / level
         limit = level * max(MAX_CLIFF, MAX_CLIFF_OVER_ROUGHNESS * roughness)
         if roughness > MAX_ROUGHNESS:
@@ -38,7 +38,7 @@ def check_cells(vtec: Floats) -> tuple[Mask, dict[str, Mask]]:
 
 def _mean(values: Floats) -> float:
     if np.isnan(mean := values.mean()):
-        mean = np.nansum(values) / max(np.count_nonzero(~np.isnan(values)), 1)
+        mean = np.nansum(values) / (np.count_nonzero(~np.isnan(values)) or 1)
     return float(mean)
 
 
