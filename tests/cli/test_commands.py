@@ -124,7 +124,7 @@ def test_a_picture_shows_the_hour_and_the_layer_asked_for(files, tmp_path):
         ),
         (
             plain_file(Product.RAPID, date(2026, 3, 19)).replace(b"-180.0 180.0", b"   0.0 360.0"),
-            "grid",
+            "day and night in the wrong place",
         ),
         (plain_file(Product.RAPID, date(2026, 3, 25)), "too few days"),
     ],

@@ -20,6 +20,7 @@ COMMANDS = {
     "evaluate": ("evaluate", "Score the model and the baselines on a folder of maps."),
     "point": ("places", "Print vertical TEC at a place."),
     "delay": ("places", "Print slant TEC and delay along a line of sight."),
+    "fetch": ("fetch", "Download the maps that the shipped model was made from."),
     "train": ("training", "Train a model."),
     "models": ("models", "List, promote and roll back models."),
     "experiment": ("training", "Repeat the paper's experiments."),

@@ -45,7 +45,7 @@ ModelFile = Annotated[
 ]
 LeadDay = Annotated[
     int | None,
-    typer.Option(min=1, help="1 for the run's first day, 2 and 3 for the days after it."),
+    typer.Option(min=1, help="1 for the run's first day, 2 for the next, and so on."),
 ]
 
 

@@ -8,6 +8,7 @@ from tecast.errors import TecastError
 from tecast_service.cli.catalogue import open_catalogue
 from tecast_service.cli.options import DataDir
 from tecast_service.queries import status as queries
+from tecast_service.queries.conditions import is_silent
 
 app = typer.Typer()
 
@@ -28,5 +29,5 @@ def status(
     typer.echo(report.model_dump_json(indent=2))
     if check and not report.ready:
         raise TecastError(f"not ready: {report.waiting_for or 'no forecast covers this hour'}")
-    if check_worker and queries.is_silent(report.last_tick_at, report.time):
+    if check_worker and is_silent(report.last_tick_at, report.time):
         raise TecastError("no worker has run for an hour")
