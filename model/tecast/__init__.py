@@ -20,6 +20,8 @@ from tecast.maps.interpolation import interpolate
 from tecast.maps.ionex.reader import read_ionex
 from tecast.maps.ionex.writer import write_ionex
 from tecast.maps.quality import quality_control
+from tecast.maps.realtime import read_realtime
+from tecast.nowcasting.nowcast import nowcast
 
 __version__ = "0.2.0"
 __all__ = [
@@ -39,9 +41,11 @@ __all__ = [
     "forecast",
     "interpolate",
     "load_model",
+    "nowcast",
     "quality_control",
     "read_indices",
     "read_ionex",
+    "read_realtime",
     "slant_delay",
     "write_ionex",
 ]

@@ -38,7 +38,7 @@ class GivenMaps:
     def __init__(self, maps: Maps) -> None:
         self._named: defaultdict[date, list[xr.Dataset]] = defaultdict(list)
         self._folders: list[Folder] = []
-        for one in [maps] if isinstance(maps, xr.Dataset | str | os.PathLike) else maps:
+        for one in one_or_several(maps):
             if isinstance(one, xr.Dataset):
                 self._add(one)
             elif not isinstance(one, str | os.PathLike):
@@ -88,6 +88,10 @@ class GivenMaps:
                     return
                 raise InputError(f"{names_of([other, maps])}: differ, yet both are for {day}")
         held.append(maps)
+
+
+def one_or_several(maps: Maps) -> list[Source]:
+    return [maps] if isinstance(maps, xr.Dataset | str | os.PathLike) else list(maps)
 
 
 def _by_day(maps: xr.Dataset) -> list[xr.Dataset]:

@@ -81,7 +81,7 @@ def _shortfall(history: History) -> str | None:
     layout = history.layout
     times, vtec = history._newest(layout.input_days)
     gaps = np.isnan(vtec).reshape(layout.input_days, layout.maps_per_day, -1)
-    absent, never_seen = gaps.all(axis=-1), gaps.all(axis=0).mean(axis=-1)
+    absent, never_seen = np.asarray(gaps.all(axis=-1)), gaps.all(axis=0).mean(axis=-1)
     if (count := absent[-1].sum()) > (limit := MAX_MISSING_OF_NEWEST_DAY * layout.maps_per_day):
         newest = f"{layout.maps_per_day} maps of {day_of(times[-1])}"
         return f"{count} of the {newest} are missing (the limit is {limit:g})"

@@ -31,15 +31,9 @@ def provenance(
     simulated: bool,
     code_biases: str,
 ) -> dict[str, Any]:
-    day, start = day_of(reference_time), iso(reference_time)
-    return {
-        "source": f"tecast's {f'run for {day}' if kind == RunKind.DAILY else f'update of {start}'}",
+    return identity(run_id, kind, reference_time) | {
         "centre": TECAST,
         "product": Product.PREDICTED.value,
-        "run_id": run_id,
-        "run_kind": str(kind),
-        "run_day": day.isoformat(),
-        "reference_time": start,
         "issued_at": f"{issued_at:%Y-%m-%dT%H:%M:%SZ}",
         "model": model,
         "inputs": json.dumps(inputs),
@@ -49,6 +43,22 @@ def provenance(
         "simulated": int(simulated),
         "code_biases": code_biases,
     }
+
+
+def identity(run_id: str, kind: RunKind, reference_time: np.datetime64) -> dict[str, Any]:
+    day, start = day_of(reference_time), iso(reference_time)
+    return {
+        "source": f"tecast's {f'run for {day}' if kind == RunKind.DAILY else f'update of {start}'}",
+        "run_id": run_id,
+        "run_kind": str(kind),
+        "run_day": day.isoformat(),
+        "reference_time": start,
+    }
+
+
+def run_name(kind: RunKind, reference_time: np.datetime64, fingerprint: str) -> str:
+    when = datetime.fromisoformat(iso(reference_time))
+    return f"{when:{'%Y%m%d' if kind == RunKind.DAILY else '%Y%m%dT%H'}}-{fingerprint}"
 
 
 def describe_input(source: xr.Dataset) -> dict[str, Any]:

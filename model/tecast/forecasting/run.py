@@ -15,7 +15,7 @@ from tecast.forecasting.given import GivenMaps, Maps
 from tecast.forecasting.history import History
 from tecast.forecasting.inputs import network_inputs
 from tecast.forecasting.model import Model, load_model
-from tecast.forecasting.provenance import RunKind, describe_input, provenance
+from tecast.forecasting.provenance import RunKind, describe_input, provenance, run_name
 from tecast.maps.dataset import Floats, axis, close_date_line, field, first_day, make_maps, one_day
 from tecast.times import DAY, as_time, day_of, iso, midnight
 
@@ -98,7 +98,7 @@ def make_run(
         as_published(prediction.vtec),
         as_published(prediction.rms),
         **provenance(
-            run_id=f"{history.day:%Y%m%d}-{fingerprint.hexdigest()[:8]}",
+            run_id=run_name(RunKind.DAILY, start, fingerprint.hexdigest()[:8]),
             kind=RunKind.DAILY,
             reference_time=start,
             issued_at=issued_at,

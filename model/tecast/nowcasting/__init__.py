@@ -1,0 +1,1 @@
+"""Real-time maps -> innovations -> an analysis -> an update, with weights from the days before."""

@@ -1,0 +1,43 @@
+"""Daily runs and calibrations as they would have stood, for maps that come with no catalogue."""
+
+from datetime import date, timedelta
+from functools import lru_cache
+
+import numpy as np
+import xarray as xr
+
+from tecast.errors import InputError
+from tecast.forecasting.run import USUAL_ISSUE_DELAY, as_datetime, make_run
+from tecast.nowcasting.calibration import CALIBRATION_DAYS, Calibration, DayStatistics, calibrate
+from tecast.nowcasting.study import study_day
+from tecast.nowcasting.update import Updater
+from tecast.times import days_from, midnight
+
+
+class Replay:
+    """A daily run reads Kp up to its usual issue time, or up to `until` if that comes first."""
+
+    def __init__(self, updater: Updater, until: np.datetime64 | None = None) -> None:
+        self.updater, self._until = updater, until
+        self.daily_run = lru_cache(4)(self._daily_run)
+        self._studied: list[DayStatistics] = []
+        self._next = date.min
+
+    def calibration(self, run_day: date) -> Calibration:
+        """From the days whose truth was out when the run of `run_day` was. Ask in order of day."""
+        oldest = run_day - timedelta(CALIBRATION_DAYS)
+        for day in days_from(max(self._next, oldest), run_day - timedelta(1)):
+            if found := study_day(self.updater, self.daily_run, day, calibrate(self._studied)):
+                self._studied.append(found)
+        self._next = max(self._next, run_day)
+        return calibrate([one for one in self._studied if oldest <= one.day < run_day])
+
+    def _daily_run(self, day: date) -> xr.Dataset | None:
+        model, start = self.updater.model, midnight(day)
+        try:
+            history = self.updater.observations.history(day, model.card.layout)
+        except InputError:
+            return None
+        usual = start + USUAL_ISSUE_DELAY
+        issued_at = usual if self._until is None else min(usual, self._until)
+        return make_run(history, self.updater.indices, model, as_datetime(issued_at))
