@@ -1,52 +1,81 @@
 """Scores as Markdown tables, which also read well in a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from tecast.verification.evaluation import Evaluation
+from tecast.verification.evaluation import THREE_DAY_MEAN, Evaluation
 from tecast.verification.gains import Gain
-from tecast.verification.summary import SourceScores
+from tecast.verification.pairing import MODEL, PERSISTENCE, REFERENCE_OF_LEAD_DAY
+from tecast.verification.scores import Scores
+from tecast.verification.summary import DayScores, PooledScores, SourceScores, Summary
+
+BESIDE = (PERSISTENCE, THREE_DAY_MEAN, *REFERENCE_OF_LEAD_DAY.values())  # Shown next to the model.
+SIMULATED = "SIMULATED MAPS: these scores say nothing about real accuracy."
+_ERRORS = ["MAE", "RMSE", "R²", "Bias"]
 
 
 def evaluation_text(evaluation: Evaluation) -> str:
-    parts = [
-        f"Model {evaluation.model}, errors in TECU.",
-        f"{evaluation.runs_with_indices} runs had indices.",
-    ]
+    return "\n\n".join(_parts(evaluation))
+
+
+def _parts(evaluation: Evaluation) -> Iterator[str]:
+    yield f"Model {evaluation.model}, errors in TECU."
+    yield f"{evaluation.runs_with_indices} runs had indices."
     if evaluation.simulated:
-        parts.append("SIMULATED MAPS: these scores say nothing about real accuracy.")
+        yield SIMULATED
     for period in evaluation.periods:
         truth = ", ".join(period.truth)
         seen = " (SEEN IN TRAINING: not a measure of skill)" if period.seen_in_training else ""
-        parts.append(f"Runs of {period.first_day} to {period.last_day}, against {truth}{seen}")
-        parts += (
-            scores_table(period.scores),
-            hours_table([s for s in period.scores if s.lead_day == 1]),
-        )
+        yield f"Runs of {period.first_day} to {period.last_day}, against {truth}{seen}"
+        yield from _summary(period)
     if len(evaluation.periods) > 1 and evaluation.scores:
-        parts += "All days that the model has not seen", scores_table(evaluation.scores)
-    return "\n\n".join(parts)
+        yield "All days that the model has not seen"
+        yield from _summary(evaluation)
+    yield "Lead day 1, day by day"
+    yield days_table(evaluation.days)
 
 
-def scores_table(rows: list[SourceScores]) -> str:
-    header = [
-        "Source",
-        "Lead day",
-        "Days",
-        "MAE",
-        "RMSE",
-        "R²",
-        "Bias",
-        "Gain over persistence",
-        "In 1, 2 sigma",
-    ]
+def _summary(summary: Summary) -> Iterator[str]:
+    first = [row for row in summary.scores if row.lead_day == 1]
+    yield scores_table(summary.scores)
+    if summary.as_served:
+        yield "As served: each hour has the forecast that was the newest at that hour"
+        yield scores_table(summary.as_served)
+    if first:
+        yield hours_table(first)
+        yield latitudes_table(first)
+
+
+def scores_table(rows: Sequence[PooledScores]) -> str:
+    header = ["Source", "Lead day", "Days", *_ERRORS, "Gain over persistence", "In 1, 2 sigma"]
     return table(header, [_cells(row) for row in rows])
 
 
-def hours_table(rows: list[SourceScores]) -> str:
-    header = ["RMSE at UTC hour", *(f"{hour:02}" for hour in range(0, 24, 2))]
+def hours_table(rows: Sequence[PooledScores]) -> str:
+    hours = range(0, 24, 24 // len(rows[0].rmse_by_hour))
+    header = ["RMSE at UTC hour", *(f"{hour:02}" for hour in hours)]
+    return table(header, [[row.source, *map(number, row.rmse_by_hour)] for row in rows])
+
+
+def latitudes_table(rows: Sequence[PooledScores]) -> str:
+    header = ["RMSE at latitude", *rows[0].rmse_by_latitude]
     return table(
-        header, [[row.source, *(number(value) for value in row.rmse_by_hour)] for row in rows]
+        header, [[row.source, *map(number, row.rmse_by_latitude.values())] for row in rows]
     )
+
+
+def days_table(days: Sequence[DayScores]) -> str:
+    rmse = {(row.day, row.source): row.rmse for row in days if row.lead_day == 1}
+    beside = [name for name in BESIDE if any(source == name for _, source in rmse)]
+    rows = [
+        [
+            f"{row.day}{' (seen in training)' * row.seen_in_training}",
+            *_errors(row),
+            *(number(rmse.get((row.day, name))) for name in beside),
+        ]
+        for row in days
+        if row.source == MODEL and row.lead_day == 1
+    ]
+    return table(["Day", *_ERRORS, *(f"RMSE of {name}" for name in beside)], rows)
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -64,16 +93,20 @@ def gain_text(gain: Gain) -> str:
     return f"{gain.gain:.1%}{interval}" if gain.gain else ""
 
 
-def _cells(row: SourceScores) -> list[str]:
+def _errors(row: Scores) -> list[str]:
+    return [number(row.mae), number(row.rmse), number(row.r2, 3), number(row.bias)]
+
+
+def _cells(row: PooledScores) -> list[str]:
+    lead = str(row.lead_day) if isinstance(row, SourceScores) else "as served"
     covered = (
         "" if row.within_1_sigma is None else f"{row.within_1_sigma:.1%}, {row.within_2_sigma:.1%}"
     )
-    errors = [number(row.mae), number(row.rmse), number(row.r2, 3), number(row.bias)]
     return [
         row.source,
-        str(row.lead_day),
+        lead,
         str(row.days),
-        *errors,
+        *_errors(row),
         gain_text(row.over_persistence),
         covered,
     ]
