@@ -46,7 +46,7 @@ def _alter_files() -> None:
         "source_files",
         sa.Column("status", sa.Text(), nullable=False, server_default="current"),
         sa.Column("quality", sa.Text()),
-        _flag("middle_day"),
+        *map(_flag, ("middle_day", "is_truth")),
     )
     op.create_index(op.f("ix_source_files_quality"), "source_files", ["quality"])
     op.execute(

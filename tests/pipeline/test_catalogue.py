@@ -10,9 +10,9 @@ from sqlalchemy import text
 
 from tecast.maps.dataset import make_maps
 from tecast.times import epochs
+from tecast_service.catalogue.base import Base
 from tecast_service.catalogue.database import Catalogue, CatalogueError
 from tecast_service.catalogue.encoding import decode_maps, encode_maps
-from tecast_service.catalogue.tables import Base
 
 
 def test_the_migrations_make_the_tables_that_the_code_expects(service):

@@ -15,8 +15,8 @@ from support.files import write_days
 from support.processes import TECAST, running, tecast_command, wait_until
 from tecast.maps.products import Product
 from tecast_service.catalogue import state
+from tecast_service.catalogue.base import Base
 from tecast_service.catalogue.database import Catalogue
-from tecast_service.catalogue.tables import Base
 
 FIRST, LAST = date(2026, 3, 1), date(2026, 3, 24)
 VARIES = {"id", "truth_id", "reference_id", "fetched_at", "issued_at"}

@@ -13,7 +13,8 @@ from tecast.maps.products import Product
 from tecast_service.archives.simulated import simulated_indices
 from tecast_service.catalogue import models, state
 from tecast_service.catalogue.tables import Run, SourceFile
-from tecast_service.pipeline.deployment import promote, roll_back
+from tecast_service.pipeline.deployment import roll_back
+from tecast_service.pipeline.promotion import promote
 from tecast_service.pipeline.scheduler import Scheduler
 from tecast_service.pipeline.worker import Worker
 

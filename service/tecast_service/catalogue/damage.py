@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import tenacity
 import xarray as xr
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Mapped, Session
 
 from tecast.errors import TecastError
@@ -29,7 +29,7 @@ class HourlyMap(Protocol):
 
 
 Stored = SourceFile | Run | StoredModel | HourlyMap
-LISTED_AFTER_REPAIR = timedelta(days=7)
+LISTED_FOR = timedelta(days=7)
 _MOST_IN_ONE_READ = 100
 log = logging.getLogger(__name__)
 
@@ -79,8 +79,8 @@ def note_repair(session: Session, item: Stored, now: datetime) -> None:
 
 
 def recent_damage(session: Session, now: datetime) -> list[Damage]:
-    """What is still damaged, and what was repaired in the last week. The newest first."""
-    listed = Damage.repaired_at.is_(None) | (Damage.repaired_at > now - LISTED_AFTER_REPAIR)
+    """What was found or repaired in the last week, the newest first."""
+    listed = func.coalesce(Damage.repaired_at, Damage.found_at) > now - LISTED_FOR
     chosen = select(Damage).where(listed).order_by(Damage.found_at.desc(), Damage.key)
     return list(session.scalars(chosen))
 

@@ -4,7 +4,7 @@ from datetime import date, datetime
 from itertools import groupby
 
 import xarray as xr
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, delete, false, func, select, update
 from sqlalchemy.orm import Session
 
 from tecast.errors import InputError
@@ -14,9 +14,11 @@ from tecast_service.catalogue import state
 from tecast_service.catalogue.damage import note_repair, retry_if_damaged, stored_maps
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.encoding import encode_maps
+from tecast_service.catalogue.source_tables import Attempt
 from tecast_service.catalogue.tables import FileStatus, SourceFile
 
-_READABLE = SourceFile.status.not_in([FileStatus.WITHDRAWN, FileStatus.DAMAGED])
+_SET_ASIDE = FileStatus.WITHDRAWN, FileStatus.DAMAGED
+_READABLE = SourceFile.status.not_in(_SET_ASIDE)
 _OBSERVED: ColumnElement[bool] = SourceFile.product.in_(OBSERVED) & _READABLE
 
 
@@ -42,11 +44,14 @@ def add_file(session: Session, file: SourceFile) -> SourceFile | None:
     require_same_kind_of_data(session, file.name, file.simulated)
     versions = versions_of(session, file)
     held = next((one for one in versions if one.sha256 == file.sha256), None)
+    for damaged in (one for one in versions if one.status == FileStatus.DAMAGED):
+        note_repair(session, damaged, file.fetched_at)
     if held and held.status in (FileStatus.CURRENT, FileStatus.WITHDRAWN):
         return None
-    if held and held.status == FileStatus.DAMAGED:
+    if held:
         held.maps = file.maps
-        note_repair(session, held, file.fetched_at)
+    if file.product in OBSERVED:
+        choose_as_truth(session, file.day, None)
     stored = held or file
     for other in versions:
         if other.status == FileStatus.CURRENT:
@@ -56,6 +61,24 @@ def add_file(session: Session, file: SourceFile) -> SourceFile | None:
     stored.status, stored.archive = FileStatus.CURRENT, file.archive
     session.add(stored)
     return stored
+
+
+def choose_as_truth(session: Session, day: date, file: SourceFile | None) -> None:
+    chosen = SourceFile.id == file.id if file else false()
+    session.execute(
+        update(SourceFile).filter_by(day=day, is_truth=True).where(~chosen).values(is_truth=False)
+    )
+    session.execute(
+        update(SourceFile).where(chosen).filter_by(is_truth=False).values(is_truth=True)
+    )
+
+
+def note_deletion(session: Session, folder: str, day: date) -> None:
+    """Some file of the day has gone. Those that are left become current as they are read again."""
+    of_day = update(SourceFile).filter_by(archive=folder, day=day)
+    session.execute(of_day.where(_READABLE).values(status=FileStatus.DELETED))
+    choose_as_truth(session, day, None)
+    session.execute(delete(Attempt).filter_by(archive=folder, day=day))
 
 
 def versions_of(session: Session, file: SourceFile) -> list[SourceFile]:
@@ -75,13 +98,17 @@ def require_same_kind_of_data(session: Session, name: str, simulated: bool) -> N
         )
 
 
+def all_files(session: Session, first: date = date.min, last: date = date.max) -> list[SourceFile]:
+    """Whatever their status, and without their maps; each product's versions oldest first."""
+    chosen = select(SourceFile).where(SourceFile.day.between(first, last))
+    order = SourceFile.day, SourceFile.version, SourceFile.centre, SourceFile.product
+    return list(session.scalars(chosen.order_by(*order)))
+
+
 def files_between(session: Session, first: date, last: date) -> list[SourceFile]:
-    """The files that may be read, without their maps; each product's versions oldest first."""
-    chosen = select(SourceFile).where(SourceFile.day.between(first, last), _READABLE)
-    in_order = chosen.order_by(
-        SourceFile.day, SourceFile.version, SourceFile.centre, SourceFile.product
-    )
-    days = (list(files) for _, files in groupby(session.scalars(in_order), lambda file: file.day))
+    """Those that may be read."""
+    whole = (file for file in all_files(session, first, last) if file.status not in _SET_ASIDE)
+    days = (list(files) for _, files in groupby(whole, lambda file: file.day))
     return [file for files in days for file in files if not _has_given_way(file, files)]
 
 
@@ -95,6 +122,11 @@ def _has_given_way(file: SourceFile, of_its_day: list[SourceFile]) -> bool:
         and not other.quality
         for other in of_its_day
     )
+
+
+def withdrawn_hashes(session: Session, first: date, last: date) -> set[str]:
+    withdrawn = select(SourceFile.sha256).filter_by(status=FileStatus.WITHDRAWN)
+    return set(session.scalars(withdrawn.where(SourceFile.day.between(first, last))))
 
 
 def flawed_files(session: Session, limit: int) -> list[SourceFile]:
@@ -140,7 +172,6 @@ def file_maps(session: Session, file: SourceFile, *, with_rms: bool = True) -> x
 
 
 @retry_if_damaged
-def maps_of_day(catalogue: Catalogue, day: date, *, with_rms: bool = True) -> list[xr.Dataset]:
+def maps_of_day(catalogue: Catalogue, day: date) -> list[xr.Dataset]:
     with catalogue.read() as session:
-        files = files_between(session, day, day)
-        return [file_maps(session, file, with_rms=with_rms) for file in files]
+        return [file_maps(session, file) for file in files_between(session, day, day)]

@@ -8,26 +8,31 @@ import xarray as xr
 from sqlalchemy import Select, delete, func, select, tuple_, update
 from sqlalchemy.orm import Session
 
-from tecast.forecasting.run import run_attributes
+from tecast.drivers.indices import FLUX_DAYS, Indices
+from tecast.forecasting.layout import Layout
+from tecast.forecasting.provenance import RunKind, provenance
 from tecast.maps.dataset import axis
 from tecast.maps.products import Product
 from tecast_service.catalogue.damage import note_repair, retry_if_damaged, stored_maps
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.encoding import encode_maps
-from tecast_service.catalogue.tables import Refusal, Run, RunKind
-from tecast_service.clock import as_datetime, start_of
+from tecast_service.catalogue.indices import load_indices
+from tecast_service.catalogue.tables import Refusal, Run
+from tecast_service.clock import as_datetime, as_datetime64, start_of
 
 LONGEST_HORIZON = timedelta(days=10)  # Bounds the search for the runs that cover a time.
 _DAILY = select(Run).filter_by(kind=RunKind.DAILY, damaged=False)
 
 
-def new_run(maps: xr.Dataset, model_id: str, *, live: bool, known_at: datetime) -> Run:
+def new_run(
+    maps: xr.Dataset, required: list[xr.Dataset], model_id: str, *, live: bool, known_at: datetime
+) -> Run:
+    """`required` is the files of the newest days, which decide what kind of input it had."""
     attrs, times = maps.attrs, axis(maps, "time")
-    inputs = json.loads(attrs["inputs"])
-    all_rapid = all(file["product"] == Product.RAPID for file in inputs)
+    all_rapid = all(file.attrs["product"] == Product.RAPID for file in required)
     return Run(
         id=attrs["run_id"],
-        kind=attrs.get("run_kind", RunKind.DAILY),
+        kind=attrs["run_kind"],
         day=as_datetime(times[0]).date(),
         reference_time=as_datetime(times[0]),
         end_time=as_datetime(times[-1]),
@@ -37,7 +42,8 @@ def new_run(maps: xr.Dataset, model_id: str, *, live: bool, known_at: datetime) 
         model_id=model_id,
         model=attrs["model"],
         input_product=Product.RAPID if all_rapid else Product.FINAL,
-        inputs=inputs,
+        middle_day=any(file.attrs.get("middle_day") for file in required),
+        inputs=json.loads(attrs["inputs"]),
         missing=attrs["missing"].split(),
         has_indices=bool(attrs["has_indices"]),
         simulated=bool(attrs["simulated"]),
@@ -54,12 +60,8 @@ def add_run(session: Session, run: Run, *, scored: bool = False) -> Run:
         session.execute(delete(Refusal).filter_by(day=run.day))
     for damaged in (one for one in earlier if one.damaged):
         note_repair(session, damaged, run.issued_at)
-    if (namesake := session.get(Run, run.id)) and namesake.damaged:
-        # An id is a digest of the model and all its inputs, so these are the maps that it had.
-        namesake.maps, namesake.damaged = run.maps, False
-        return namesake
     run.number, run.scored = len(earlier) + 1, scored
-    if namesake:  # After a rollback, the same model and inputs make a second run.
+    if session.get(Run, run.id):  # After a rollback, the same model and inputs make a second run.
         again = hashlib.sha256(f"{run.id} {run.number}".encode()).hexdigest()[:8]
         run.id = f"{run.id.rpartition('-')[0]}-{again}"
     if scored:
@@ -71,9 +73,10 @@ def add_run(session: Session, run: Run, *, scored: bool = False) -> Run:
 def run_maps(session: Session, run: Run) -> xr.Dataset:
     stored = select(Run.maps, Run.code_biases).filter_by(id=run.id)
     encoded, code_biases = session.execute(stored).one()
-    attrs = run_attributes(
+    attrs = provenance(
         run_id=run.id,
-        day=run.day,
+        kind=RunKind(run.kind),
+        reference_time=as_datetime64(run.reference_time),
         issued_at=run.issued_at,
         model=run.model,
         inputs=run.inputs,
@@ -85,12 +88,20 @@ def run_maps(session: Session, run: Run) -> xr.Dataset:
     return stored_maps(run, f"run {run.id}", encoded, **attrs, live=int(run.live))
 
 
-def runs_between(
-    session: Session, first: date, last: date, *, with_damaged: bool = False
-) -> list[Run]:
-    daily = select(Run).filter_by(kind=RunKind.DAILY) if with_damaged else _DAILY
-    chosen = _of_days(daily, first, last)
+def indices_for(session: Session, first: date, last: date, layout: Layout) -> Indices:
+    """All that runs from these days could read, even if they are issued late."""
+    reach = timedelta(max(layout.history_days, FLUX_DAYS) + 2)
+    return load_indices(session, first - reach, last + timedelta(layout.lead_days))
+
+
+def runs_between(session: Session, first: date, last: date) -> list[Run]:
+    chosen = _of_days(_DAILY, first, last)
     return list(session.scalars(chosen.order_by(Run.reference_time, Run.number)))
+
+
+def scored_run(runs: list[Run]) -> Run:
+    """Of one day's runs, oldest first, the one that counts. If that is damaged, the first."""
+    return max(runs, key=lambda run: run.scored)
 
 
 def run_covering(session: Session, day: date, lead_day: int | None = None) -> Run | None:

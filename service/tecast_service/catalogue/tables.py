@@ -10,10 +10,8 @@ from typing import Any
 from sqlalchemy import ForeignKey, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column
 
-from tecast_service.catalogue.base import Base as Base
-from tecast_service.catalogue.source_tables import Attempt as Attempt
-from tecast_service.catalogue.source_tables import IndexDay as IndexDay
-from tecast_service.catalogue.source_tables import Source as Source
+from tecast.forecasting.provenance import RunKind as RunKind
+from tecast_service.catalogue.base import Base
 
 
 class FileStatus(StrEnum):
@@ -22,11 +20,6 @@ class FileStatus(StrEnum):
     DELETED = "deleted"  # Gone from its folder. It gives way to the files that are still there.
     WITHDRAWN = "withdrawn"  # By an operator. It is never read, even if it comes again.
     DAMAGED = "damaged"  # In the catalogue. It is set aside until it has been fetched again.
-
-
-class RunKind(StrEnum):
-    DAILY = "daily"
-    UPDATE = "update"
 
 
 class SourceFile(Base):
@@ -48,6 +41,7 @@ class SourceFile(Base):
     status: Mapped[str] = mapped_column(default=FileStatus.CURRENT)
     quality: Mapped[str | None] = mapped_column(index=True)  # What quality control found wrong.
     middle_day: Mapped[bool] = mapped_column(default=False)  # It has seen the day after it.
+    is_truth: Mapped[bool] = mapped_column(default=False)  # Of its day, when that was scored.
     code_biases: Mapped[str] = mapped_column(deferred=True)
     maps: Mapped[bytes] = mapped_column(deferred=True)
 

@@ -9,7 +9,7 @@ from tecast.forecasting.model import load_model
 from tecast_service.catalogue import models
 from tecast_service.cli.catalogue import open_catalogue
 from tecast_service.cli.options import DataDir, Device
-from tecast_service.pipeline import deployment
+from tecast_service.pipeline import deployment, promotion
 
 app = typer.Typer(
     name="models",
@@ -41,7 +41,7 @@ def promote(
     """Put a model in service, if it beats the present one on days that neither was trained on."""
     candidate = load_model(file, device)
     with open_catalogue(data_dir=data_dir, device=device, must_exist=True) as (settings, catalogue):
-        trial = deployment.promote(catalogue, candidate, settings.device)
+        trial = promotion.promote(catalogue, candidate, settings.device)
     typer.echo(f"{candidate.label} is in service: {trial}")
 
 

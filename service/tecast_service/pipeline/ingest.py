@@ -13,11 +13,12 @@ from tecast_service.archives import timetable
 from tecast_service.archives.base import Archive
 from tecast_service.archives.downloader import MAX_CONNECTIONS
 from tecast_service.catalogue.database import Catalogue
-from tecast_service.catalogue.files import add_file
-from tecast_service.catalogue.sources import Outcome, attempts_between
-from tecast_service.catalogue.tables import Attempt, Source, SourceFile
+from tecast_service.catalogue.files import add_file, note_deletion
+from tecast_service.catalogue.source_tables import Attempt, Source
+from tecast_service.catalogue.sources import AttemptResult, attempts_between
+from tecast_service.catalogue.tables import SourceFile
 from tecast_service.pipeline import health
-from tecast_service.pipeline.errands import Courier, Errand
+from tecast_service.pipeline.fetcher import Fetcher, Task
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ def ingest(
     days: list[date],
     *,
     products: Collection[Product] = tuple(Product),
-    insist: bool = False,
+    force: bool = False,
 ) -> set[date]:
     """Take in what is due of these days. The caller holds the lock.
 
@@ -37,44 +38,64 @@ def ingest(
     with catalogue.read() as session:
         sources = {archive.name: session.get_one(Source, archive.name) for archive in archives}
         earlier = attempts_between(session, min(days), max(days))
-    last_attempts = {(attempt.archive, attempt.day, attempt.key): attempt for attempt in earlier}
-    courier = Courier(catalogue.clock, sources, last_attempts, insist)
-    errands = _errands(archives, days, products, catalogue.clock.today())
+    folders = [a for a in archives if a.is_local and not sources[a.name].failures]
+    if thinned := _days_with_a_file_gone(folders, earlier):
+        with catalogue.write(publish=True) as session:
+            for archive, day in thinned:
+                note_deletion(session, archive, day)
+    last_attempts = {
+        (a.archive, a.day, a.key): a for a in earlier if (a.archive, a.day) not in thinned
+    }
+    fetcher = Fetcher(catalogue.clock, sources, last_attempts, force)
+    tasks = _tasks(archives, days, products, catalogue.clock.today())
     with ThreadPoolExecutor(MAX_CONNECTIONS, "download") as pool:
-        for errand in pool.map(courier.run, errands):
-            if errand.attempts:
-                _record(catalogue, courier, errand)
-    unsettled = (errand.offer for errand in errands if not errand.settled)
+        for task in pool.map(fetcher.run, tasks):
+            if task.attempts:
+                _record(catalogue, fetcher, task)
+    unsettled = (task.offer for task in tasks if not task.settled)
     return set(days) - {offer.day for offer in unsettled if offer.product in (None, *OBSERVED)}
 
 
-def _errands(
+def _days_with_a_file_gone(
+    folders: list[Archive], attempts: list[Attempt]
+) -> set[tuple[str, date]]:
+    gone = set()
+    for folder in folders:
+        asked = {
+            (attempt.day, attempt.key) for attempt in attempts if attempt.archive == folder.name
+        }
+        offered = {(day, offer.key) for day in dict(asked) for offer in folder.offers(day)}
+        gone |= {(folder.name, day) for day, _ in asked - offered}
+    return gone
+
+
+def _tasks(
     archives: list[Archive], days: list[date], products: Collection[Product], today: date
-) -> list[Errand]:
-    errands: dict[tuple[date, str], Errand] = {}
+) -> list[Task]:
+    tasks: dict[tuple[date, str], Task] = {}
     offers = ((a, offer) for day in days for a in archives for offer in a.offers(day))
     for archive, offer in offers:
         product = offer.product
         if not product or (product in products and timetable.may_exist(product, offer.day, today)):
-            errands.setdefault((offer.day, offer.key), Errand(offer)).archives.append(archive)
-    return list(errands.values())
+            tasks.setdefault((offer.day, offer.key), Task(offer)).archives.append(archive)
+    return list(tasks.values())
 
 
-def _record(catalogue: Catalogue, courier: Courier, errand: Errand) -> None:
+def _record(catalogue: Catalogue, fetcher: Fetcher, task: Task) -> None:
     """The file and the attempts that got it, in one transaction."""
-    with catalogue.write(publish=errand.file is not None) as session, courier.sources_lock:
-        if file := errand.file:
-            _store(session, file, errand.attempts[-1], courier.sources[file.archive])
-        for attempt in errand.attempts:
+    with catalogue.write(publish=task.file is not None) as session, fetcher.sources_lock:
+        if file := task.file:
+            _store(session, file, task.attempts[-1], fetcher.sources[file.archive])
+        for attempt in task.attempts:
             session.merge(attempt)
-            session.merge(courier.sources[attempt.archive])
+            session.merge(fetcher.sources[attempt.archive])
 
 
 def _store(session: Session, file: SourceFile, attempt: Attempt, source: Source) -> None:
     try:
         stored = add_file(session, file)
     except InputError as error:
-        attempt.outcome, attempt.reason = Outcome.REJECTED, str(error)
+        attempt.outcome, attempt.reason = AttemptResult.REJECTED, str(error)
         health.note_bad_file(source, attempt.checked_at, error)
         return
     if file.product in OBSERVED:

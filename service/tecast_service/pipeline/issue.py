@@ -1,97 +1,112 @@
-"""Deciding whether a day needs a run, and publishing it."""
+"""Deciding whether a day needs a daily run, and publishing it."""
 
 import logging
 from collections.abc import Collection
 from datetime import date, timedelta
 
-from sqlalchemy.orm import Session
+from cachetools import LRUCache
 
-from tecast.drivers.indices import FLUX_DAYS
 from tecast.errors import ForecastRejectedError, InputError
-from tecast.forecasting.history import gather_history
-from tecast.forecasting.inputs import INPUT_DAYS
+from tecast.forecasting.history import History
 from tecast.forecasting.model import Model
-from tecast.forecasting.run import make_run
-from tecast.times import midnight
-from tecast.verification.contest import choose_inputs
+from tecast.forecasting.observations import Observations
+from tecast.forecasting.run import USUAL_ISSUE_DELAY, make_run
+from tecast.maps.dataset import first_day
 from tecast_service.catalogue.database import Catalogue
-from tecast_service.catalogue.files import file_maps, files_between
-from tecast_service.catalogue.indices import load_indices
-from tecast_service.catalogue.runs import add_run, new_run, runs_between
-from tecast_service.catalogue.tables import Refusal, Run, SourceFile
+from tecast_service.catalogue.observations import note_quality, observations_in
+from tecast_service.catalogue.runs import add_run, new_run
+from tecast_service.catalogue.tables import Refusal
+from tecast_service.clock import as_datetime, as_datetime64
+from tecast_service.pipeline.holdings import Holdings, holdings
 
 _STILL_WATCHING = timedelta(hours=1)
 log = logging.getLogger(__name__)
 
 
-def issue(
-    catalogue: Catalogue,
-    model: Model,
-    day: date,
-    settled: Collection[date],
-    *,
-    reissue: bool = False,
-) -> None:
-    """Publish a run for `day` if it has none, or if its day lasts and better input has come.
+class Issuer:
+    """A day gets a run if it has none, and another if better input comes while the day lasts.
 
-    `settled` is the days that the archives have given a final word on. The caller holds the lock.
+    A hindcast is also made again if it lacked maps or indices that have come since.
     """
-    now = catalogue.clock.now()
-    past = day < now.date()
-    with catalogue.read() as session:
-        earlier = runs_between(session, day, day)
-        if day > now.date() or (earlier and past and not reissue):
-            return
-        files = choose_inputs(files_between(session, day - timedelta(INPUT_DAYS + 1), day), day)
-        if past and not files:
-            return
-        indices = load_indices(session, day - timedelta(FLUX_DAYS + 2), day)
-        has_indices = indices.history(midnight(day)) is not None
-        if earlier and _made_from(earlier[-1], files, has_indices, model):
-            return
-        live = not past or _input_came_late(session, day, catalogue)
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue, self._clock = catalogue, catalogue.clock
+        # What each day's input was when last read, and why that gave no run, if it did not.
+        self._read: LRUCache[date, tuple[object, Exception | None]] = LRUCache(256)
+
+    def issue(
+        self, days: list[date], model: Model, settled: Collection[date], *, reissue: bool = False
+    ) -> None:
+        """`settled` is the days on which the archives have a final word. Hold the lock."""
+        observations, today = observations_in(self._catalogue), self._clock.today()
+        for held in holdings(self._catalogue, [day for day in days if day <= today], model):
+            self._clock.check()
+            try:
+                if held.day == today or held.may_improve() or (reissue and held.has_recent_maps):
+                    self._issue(held, observations, settled, always=reissue or held.day == today)
+            except (InputError, ForecastRejectedError) as error:
+                if held.day == today or reissue or not held.runs:
+                    self._refuse(held.day, error)
+
+    def _issue(
+        self, held: Holdings, observations: Observations, settled: Collection[date], *, always: bool
+    ) -> None:
+        live = self._is_live(held)
+        held.require_days(None if live else settled)
+        stamp, failure = self._read.get(held.day, (None, None))
+        if stamp != (held.stamp, always):
+            failure = self._read_and_publish(held, observations, live=live, always=always)
+            self._read[held.day] = (held.stamp, always), failure
+        if failure:
+            raise type(failure)(str(failure))
+
+    def _read_and_publish(
+        self, held: Holdings, observations: Observations, *, live: bool, always: bool
+    ) -> Exception | None:
+        used, failure = [], None
         try:
-            _require_days(files, day, None if live else settled)
-            history = gather_history([file_maps(session, file) for file in files], day)
-            maps = make_run(history, indices, model, now)
+            history = observations.history(held.day, held.model.card.layout)
+            used = history.sources
+            if not held.runs or (held.has_changed(history) if always else held.improves(history)):
+                self._publish(held, history, live=live)
         except (InputError, ForecastRejectedError) as error:
-            session.close()
-            _refuse(catalogue, day, error)
-            return
-    with catalogue.write(publish=True) as session:
-        run = add_run(session, new_run(maps, model.id, live=live, known_at=now), scored=not earlier)
-    kind = ("degraded " if run.missing else "") + ("live run" if live else "hindcast")
-    without = "" if run.has_indices else ", without indices"
-    log.info("issued a %s for %s%s", kind, day, without, extra={"day": str(day), "run_id": run.id})
+            failure = type(error)(str(error))  # Its traceback would hold on to all the maps.
+        with self._catalogue.write() as session:
+            note_quality(session, used, observations.findings)
+            if not failure and (refusal := session.get(Refusal, held.day)):
+                session.delete(refusal)
+        return failure
 
+    def _publish(self, held: Holdings, history: History, *, live: bool) -> None:
+        now, day, model = self._clock.now(), held.day, held.model
+        known_at = now if live else as_datetime(history.reference_time + USUAL_ISSUE_DELAY)
+        maps = make_run(history, held.indices, model, now, as_datetime64(known_at))
+        first_required = day - timedelta(history.layout.input_days)
+        required = [file for file in history.sources if first_day(file) >= first_required]
+        run = new_run(maps, required, model.id, live=live, known_at=known_at)
+        run.flux_digest = held.flux_digest
+        with self._catalogue.write(publish=True) as session:
+            add_run(session, run, scored=held.would_count(run, history))
+        kind = ("degraded " if run.missing else "") + ("live run" if live else "hindcast")
+        without = "" if run.has_indices else ", without indices"
+        log.info(
+            "issued a %s for %s%s", kind, day, without, extra={"day": str(day), "run_id": run.id}
+        )
 
-def _made_from(run: Run, files: list[SourceFile], has_indices: bool, model: Model) -> bool:
-    hashes = [file.sha256 for file in files if (run.day - file.day).days <= INPUT_DAYS]
-    same_files = hashes == [file["sha256"] for file in run.inputs]
-    return same_files and run.has_indices == has_indices and run.model_id == model.id
+    def _is_live(self, held: Holdings) -> bool:
+        """Yesterday's run is still live if we have been waiting for its input until just now."""
+        now = self._clock.now()
+        if held.day != now.date() - timedelta(1) or held.runs:
+            return held.day == now.date()
+        with self._catalogue.read() as session:
+            refusal = session.get(Refusal, held.day)
+        return refusal is not None and now - refusal.checked_at < _STILL_WATCHING
 
-
-def _input_came_late(session: Session, day: date, catalogue: Catalogue) -> bool:
-    """Yesterday's run is still live if we have been waiting for its input until just now."""
-    now, refusal = catalogue.clock.now(), session.get(Refusal, day)
-    watching = refusal is not None and now - refusal.checked_at < _STILL_WATCHING
-    return watching and day == now.date() - timedelta(1)
-
-
-def _require_days(files: list[SourceFile], day: date, settled: Collection[date] | None) -> None:
-    held, newest = {file.day for file in files}, day - timedelta(1)
-    if newest not in held:
-        raise InputError(f"waiting for the maps of {newest}")
-    # A hindcast is never made again, so it is not degraded over a download that may yet succeed.
-    if settled is not None:
-        for older in (day - timedelta(2), day - timedelta(3)):
-            if older not in held and older not in settled:
-                raise InputError(f"too few days: waiting for the maps of {older}")
-
-
-def _refuse(catalogue: Catalogue, day: date, error: Exception) -> None:
-    with catalogue.write() as session:
-        known = session.get(Refusal, day)
-        if isinstance(error, ForecastRejectedError) and not (known and known.reason == str(error)):
-            log.error("%s", error, extra={"day": str(day)})
-        session.merge(Refusal(day=day, reason=str(error), checked_at=catalogue.clock.now()))
+    def _refuse(self, day: date, error: Exception) -> None:
+        with self._catalogue.write() as session:
+            known = session.get(Refusal, day)
+            if isinstance(error, ForecastRejectedError) and not (
+                known and known.reason == str(error)
+            ):
+                log.error("%s", error, extra={"day": str(day)})
+            session.merge(Refusal(day=day, reason=str(error), checked_at=self._clock.now()))

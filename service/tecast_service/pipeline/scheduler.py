@@ -11,6 +11,7 @@ from sqlalchemy.exc import DBAPIError
 from tecast.errors import TecastError
 from tecast_service.catalogue import state
 from tecast_service.catalogue.database import describe_failure
+from tecast_service.catalogue.disk import note_disk
 from tecast_service.clock import Stopping
 from tecast_service.pipeline.worker import Worker
 
@@ -45,6 +46,7 @@ class Scheduler:
 
     def tick(self) -> None:
         """Whatever goes wrong, the next tick starts again from what the catalogue holds."""
+        failure: Exception | None = None
         try:
             with self._ticking:
                 if not self._introduced:
@@ -52,16 +54,19 @@ class Scheduler:
                     self._introduced = True
                 self._worker.tick()
         except Stopping:
-            pass
-        except DBAPIError as error:
-            self._report(describe_failure(error))
-        except TecastError as error:
-            self._report(str(error))
+            return
         except Exception as error:
-            log.exception("unexpected error")
-            self._report(f"an unexpected {type(error).__name__}; see the worker's log")
+            self._report(failure := error)
+        note_disk(self._worker.catalogue, failure)
 
-    def _report(self, problem: str) -> None:
+    def _report(self, error: Exception) -> None:
+        if isinstance(error, DBAPIError):
+            problem = describe_failure(error)
+        elif isinstance(error, TecastError | OSError):
+            problem = str(error)
+        else:
+            log.exception("unexpected error")
+            problem = f"an unexpected {type(error).__name__}; see the worker's log"
         log.error("this tick failed, and the next will try again: %s", problem)
         with suppress(DBAPIError), self._worker.catalogue.write() as session:
             state.put(session, state.WORKER_ERROR, problem)
