@@ -11,9 +11,17 @@ from pathlib import Path
 
 import httpx
 import uvicorn
+from typer.testing import CliRunner
+
+from tecast_service.cli.main import app as commands
 
 BIN = Path(sys.executable).parent
 TECAST = BIN / "tecast"
+
+
+def invoke(*arguments):
+    """The command in this process, which is quicker. Its errors are raised."""
+    return CliRunner().invoke(commands, list(map(str, arguments)), catch_exceptions=False)
 
 
 def tecast_command(*arguments, env=None, cwd=None):

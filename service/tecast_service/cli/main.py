@@ -15,6 +15,7 @@ COMMANDS = {
     "worker": ("worker", "Run the scheduler alone."),
     "backfill": ("backfill", "Take in past days, issue their runs and score them."),
     "status": ("status", "Print the state of the service."),
+    "files": ("files", "List the files taken in, or withdraw one."),
     "migrate": ("migrate", "Bring the catalogue up to date."),
     "forecast": ("forecast", "Make one forecast from files."),
     "evaluate": ("evaluate", "Score the model and the baselines on a folder of maps."),
