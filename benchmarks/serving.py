@@ -111,11 +111,11 @@ def _beside_peers(url: str, folder: Path) -> Iterator[Row]:
         _asking(url, f"{POINT}&start={DAY - timedelta(26)}&end={TODAY}"),
         {},
     )
-    for rays in (10, 100_000):
-        yield race(f"`POST /delay`, {rays:,} rays", _asking(url, "/delay", body=_rays(rays)), {})
+    for number in (10, 100_000):
+        yield race(f"`POST /delay`, {number:,} rays", _asking(url, "/delay", body=rays(number)), {})
 
 
-def _rays(count: int) -> bytes:
+def rays(count: int) -> bytes:
     random = np.random.default_rng(0)
     times = np.datetime64(DAY, "ms") + random.integers(86_400_000, size=count)
     angles = dict(
@@ -150,7 +150,7 @@ def _under_strain(folder: Path) -> Iterator[Row]:
         spread = f"median {duration(np.median(waits))}, worst {duration(max(waits))}"
         yield ["`/point` during a backfill and pictures", spread, "", ""]
         medians(
-            *(_asking(url, route) for route in ROUTES), _asking(url, "/delay", body=_rays(100_000))
+            *(_asking(url, route) for route in ROUTES), _asking(url, "/delay", body=rays(100_000))
         )
         yield ["Peak memory of that server, after every route", f"{memory(pid):.0f} MB", "", ""]
         yield _first_load(url)

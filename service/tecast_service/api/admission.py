@@ -44,7 +44,7 @@ class Builds:
     def __init__(self, watch: CatalogueWatch) -> None:
         self._watch = watch
         # Builds share one interpreter, so more at once would only take more memory.
-        self._small, self._large = _Places(4, wait_seconds=10), _Places(2, wait_seconds=10)
+        self._small, self._large = _Places(4, wait_seconds=10), _Places(1, wait_seconds=20)
 
     async def __call__(self, request: Request) -> AsyncIterator[None]:
         if request.scope["route"].path == "/health":
@@ -68,7 +68,7 @@ class Transfers:
 
     app: ASGIApp
     counts: Counter[tuple[str, int]]
-    _large: _Places = field(default_factory=lambda: _Places(6, wait_seconds=1.5))
+    _large: _Places = field(default_factory=lambda: _Places(4, wait_seconds=1.5))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

@@ -1,23 +1,31 @@
 """The application: routes, the page, and the layers around them."""
 
-from importlib.metadata import version
-
 from fastapi import Depends, FastAPI
 from fastapi.middleware import Middleware
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.middleware.gzip import GZipMiddleware
 from fastapi_offline import FastAPIOffline
 
+from tecast import __version__
 from tecast_service import web
 from tecast_service.api.admission import Builds, Transfers
 from tecast_service.api.cache import AnswerCache, Labels
 from tecast_service.api.metrics import Metrics
 from tecast_service.api.names import require_known_parameters
 from tecast_service.api.problems import documented, handle_errors
-from tecast_service.api.routes import forecasts, operations, places, research, skill
+from tecast_service.api.routes import (
+    alerts,
+    estimates,
+    forecasts,
+    operations,
+    places,
+    runs,
+    skill,
+    tree,
+)
 from tecast_service.api.watch import CatalogueWatch
 from tecast_service.catalogue.database import Catalogue
-from tecast_service.queries.forecasts import Forecasts
+from tecast_service.queries.estimates import Estimates
 from tecast_service.settings import Settings
 
 DESCRIPTION = """
@@ -31,7 +39,7 @@ def create_app(settings: Settings, catalogue: Catalogue) -> FastAPI:
     watch, metrics = CatalogueWatch(catalogue), Metrics()
     app = FastAPIOffline(
         title="tecast",
-        version=version("tecast"),
+        version=__version__,
         description=DESCRIPTION,
         redoc_url=None,
         responses=documented(422, 503),
@@ -50,9 +58,9 @@ def create_app(settings: Settings, catalogue: Catalogue) -> FastAPI:
             Middleware(Labels, watch, operations.UNCACHED_PATHS),
         ],
     )
-    app.state.forecasts, app.state.metrics = Forecasts(catalogue), metrics
+    app.state.estimates, app.state.metrics = Estimates(catalogue), metrics
     app.state.tick_seconds = settings.tick_seconds
-    for routes in (forecasts, places, research, skill, operations):
+    for routes in (estimates, places, alerts, forecasts, runs, tree, skill, operations):
         app.include_router(routes.router)
     web.mount(app)
     handle_errors(app)

@@ -17,30 +17,43 @@ from pydantic import (
 from pydantic_core import core_schema
 
 from tecast.errors import InputError
+from tecast.maps.ranges import LATITUDE, LONGITUDE, Range
 from tecast.maps.regions import cut_region
-from tecast.times import as_time, day_of
-from tecast_service.queries.forecasts import Forecasts
+from tecast.times import as_time, day_of, midnight
+from tecast_service.clock import as_datetime64
+from tecast_service.queries.estimates import Estimates, Source
 from tecast_service.queries.places import Day
 from tecast_service.queries.ranges import cut_times
 
+TIME_FORMS = (
+    "ISO 8601, in UTC unless it has an offset; a date alone is its 00:00. Also `now`, `yesterday`, "
+    "`today`, `tomorrow`, and `latest` for the day of the latest forecast."
+)
+_DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}
+
 
 @dataclass(frozen=True)
-class Between:
+class Within:
     """A range that is both checked and documented. Its error names both of its ends."""
 
-    low: float
-    high: float
+    range: Range
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> Any:
         return core_schema.no_info_after_validator_function(self._check, handler(source))
 
     def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> Any:
-        return handler(schema) | {"minimum": self.low, "maximum": self.high}
+        return handler(schema) | {"minimum": self.range.low, "maximum": self.range.high}
 
     def _check(self, value: float) -> float:
-        if not self.low <= value <= self.high:
-            raise InputError(f"must be from {self.low:g} to {self.high:g}, not {value!r:.40}")
+        _, low, high, _ = self.range
+        if not low <= value <= high:
+            raise InputError(f"must be from {low:g} to {high:g}, not {value!r:.40}")
         return value
+
+
+def example(value: object) -> Any:
+    """A value that /docs fills in. It must work on any installation, so it is never a date."""
+    return {"example": {"value": value}}
 
 
 def _lower(value: object) -> object:
@@ -48,49 +61,75 @@ def _lower(value: object) -> object:
 
 
 AnyCase = BeforeValidator(_lower)
-_TIME = {"type": "string", "examples": ["2025-03-20T12:00:00Z"]}
-_DATE = {"type": "string", "examples": ["2025-03-20"]}
-Time = Annotated[Any, PlainValidator(as_time), WithJsonSchema(_TIME)]
-Date = Annotated[date, PlainValidator(lambda text: day_of(as_time(text))), WithJsonSchema(_DATE)]
-TIME_FORMS = "ISO 8601; UTC unless it has an offset. A date alone is its 00:00."
-
-Lat = Annotated[float, Between(-90, 90), Query(description="Degrees north.", examples=[46.9])]
-Lon = Annotated[
-    float,
-    Between(-360, 360),
-    Query(description="Degrees east: -180 to 180, or 0 to 360.", examples=[7.5]),
+Date = Annotated[
+    date, PlainValidator(lambda text: day_of(as_time(text))), WithJsonSchema({"type": "string"})
 ]
-Start = Annotated[Time | None, Query(description=TIME_FORMS)]
-End = Annotated[Time | None, Query(description=f"Included. {TIME_FORMS}")]
-FirstDay = Annotated[Date | None, Query(description="The first day.")]
+Latitude = Annotated[float, Within(LATITUDE)]
+Longitude = Annotated[float, Within(LONGITUDE)]
+NORTH, EAST = "Degrees north.", "Degrees east: -180 to 180, or 0 to 360."
+Lat = Annotated[Latitude, Query(description=NORTH, openapi_examples=example(46.9))]
+Lon = Annotated[Longitude, Query(description=EAST, openapi_examples=example(7.5))]
+Start = Annotated[str | None, Query(description=TIME_FORMS)]
+End = Annotated[str | None, Query(description=f"Included. {TIME_FORMS}")]
+FirstDay = Annotated[Date | None, Query(description="The first day, as YYYY-MM-DD.")]
 LastDay = Annotated[Date | None, Query(description="The last day, included.")]
 LeadDay = Annotated[
-    Annotated[int, Between(1, 2)] | None,
-    Query(description="1 for the day's own run, 2 for the run of the day before."),
+    int | None,
+    Query(ge=1, description="1 for the day's own run, 2 for that of the day before, and so on."),
+]
+WantedSource = Annotated[
+    Annotated[Source, AnyCase] | None,
+    Query(description="`best` by default, and `forecast` if `lead_day` is given."),
 ]
 Format = Annotated[Literal["json", "csv"], AnyCase, Query(alias="format")]
+NameStyle = Annotated[
+    Literal["short", "long"], AnyCase, Query(description="Stock RTKLIB takes only the short name.")
+]
 
 
-async def _store(request: Request) -> Forecasts:
-    forecasts: Forecasts = request.app.state.forecasts
-    return forecasts
+async def _store(request: Request) -> Estimates:
+    estimates: Estimates = request.app.state.estimates
+    return estimates
 
 
-Store = Annotated[Forecasts, Depends(_store)]
+Store = Annotated[Estimates, Depends(_store)]
+
+
+def read_time(store: Estimates, name: str, text: str) -> np.datetime64:
+    clock, word = store.catalogue.clock, text.lower()
+    if word == "now":  # To the minute, which is how long an answer is kept.
+        return as_datetime64(clock.now().replace(second=0))
+    if word == "latest":
+        return midnight(store.latest_day())
+    if word in _DAYS_AHEAD:
+        return midnight(clock.today() + timedelta(_DAYS_AHEAD[word]))
+    try:
+        return as_time(text)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def read_span(
+    store: Estimates, start: str | None, end: str | None
+) -> tuple[np.datetime64 | None, np.datetime64 | None]:
+    first = None if start is None else read_time(store, "start", start)
+    return first, None if end is None else read_time(store, "end", end)
 
 
 async def _day(
     store: Store,
     day: Annotated[
-        str, Path(description="`latest`, `today`, `tomorrow` or YYYY-MM-DD.", examples=["latest"])
+        str,
+        Path(
+            description="`latest`, `yesterday`, `today`, `tomorrow` or YYYY-MM-DD.",
+            openapi_examples=example("latest"),
+        ),
     ],
 ) -> Day:
     if day.lower() == "latest":
         return "latest"
-    if (ahead := {"yesterday": -1, "today": 0, "tomorrow": 1}.get(day.lower())) is not None:
-        return store.catalogue.clock.today() + timedelta(ahead)
     try:
-        return day_of(as_time(day))
+        return day_of(read_time(store, "day", day))
     except InputError:
         raise InputError(
             f"day must be latest, today, tomorrow or YYYY-MM-DD, not {day[:40]!r}"
@@ -100,24 +139,33 @@ async def _day(
 WantedDay = Annotated[Day, Depends(_day)]
 
 
-class Cut:
-    """A region and a range of time. For a region across 180 degrees, give west=170&east=-170."""
+@dataclass
+class Region:
+    """For a region across 180 degrees, give west=170&east=-170."""
 
-    def __init__(
-        self,
-        south: Lat = -90,
-        north: Lat = 90,
-        west: Lon = -180,
-        east: Lon = 180,
-        start: Start = None,
-        end: End = None,
-    ) -> None:
-        self._region = south, north, west, east
-        self.start: np.datetime64 | None = start
-        self.end: np.datetime64 | None = end
+    south: Annotated[Latitude, Query(description=NORTH)] = -90
+    north: Annotated[Latitude, Query(description=NORTH)] = 90
+    west: Annotated[Longitude, Query(description=EAST)] = -180
+    east: Annotated[Longitude, Query(description=EAST)] = 180
 
     def of(self, maps: xr.Dataset) -> xr.Dataset:
-        return cut_region(cut_times(maps, self.start, self.end), *self._region)
+        return cut_region(maps, self.south, self.north, self.west, self.east)
+
+
+WantedRegion = Annotated[Region, Depends()]
+
+
+@dataclass
+class Cut:
+    """A region and a range of time."""
+
+    store: Store
+    region: WantedRegion
+    start: Start = None
+    end: End = None
+
+    def of(self, maps: xr.Dataset) -> xr.Dataset:
+        return self.region.of(cut_times(maps, *read_span(self.store, self.start, self.end)))
 
 
 WantedCut = Annotated[Cut, Depends()]

@@ -13,7 +13,9 @@ from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from starlette.exceptions import HTTPException
 
 from tecast.errors import InputError, TecastError
-from tecast_service.queries.forecasts import NoForecastYetError, NotFoundError
+from tecast_service.catalogue.damage import DamagedError
+from tecast_service.queries.coverage import NotFoundError
+from tecast_service.queries.forecasts import NoForecastError
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -25,7 +27,8 @@ class UnavailableError(TecastError):
 _STATUS: dict[type[Exception], int] = {
     InputError: 422,
     NotFoundError: 404,
-    NoForecastYetError: 503,
+    NoForecastError: 503,
+    DamagedError: 503,
     UnavailableError: 503,
 }
 

@@ -4,6 +4,7 @@ FastAPI would parse and check a body whole, in the event loop, at a hundred time
 """
 
 import asyncio
+import codecs
 import json
 import re
 from collections.abc import AsyncIterator
@@ -19,6 +20,7 @@ from starlette.requests import ClientDisconnect
 
 from tecast.errors import InputError
 from tecast_service.api.names import require_known
+from tecast_service.api.problems import documented
 from tecast_service.queries.places import MAX_POINTS
 
 MAX_BODY_BYTES = 20 * 2**20  # 100,000 rays with every digit take 14 MB.
@@ -43,6 +45,8 @@ async def received(request: Request) -> AsyncIterator[None]:
 def parse_body(request: Request, model: type[Model]) -> Model:
     """The body as `model`, whose fields are each one value or a flat array."""
     body, fields = request.state.body, list(model.model_fields)
+    if body.startswith(codecs.BOM_UTF8):
+        del body[: len(codecs.BOM_UTF8)]
     try:
         keys = [json.loads(key[1]) for key in islice(_KEY.finditer(body), len(fields) + 1)]
     except ValueError as error:
@@ -51,17 +55,21 @@ def parse_body(request: Request, model: type[Model]) -> Model:
     if body.count(b",") > len(fields) * MAX_POINTS or body.count(b"[") + body.count(b"{") > 32:
         raise InputError(f"each key takes one value, or a flat array of at most {MAX_POINTS}")
     try:
-        return model.model_validate(from_json(body.removeprefix(b"\xef\xbb\xbf")))
+        return model.model_validate(from_json(body))
     except ValidationError as error:
         errors = [one | {"loc": ("body", *one["loc"])} for one in error.errors()]
     except ValueError as error:
         raise InputError(f"the body is not valid JSON: {error}") from None
+    finally:
+        body.clear()
     raise RequestValidationError(errors)
 
 
-def documented_body(model: type[BaseModel]) -> dict[str, Any]:
+def taking(model: type[BaseModel]) -> dict[str, Any]:
+    """The arguments of a route that calls `parse_body`."""
     content = {"application/json": {"schema": model.model_json_schema()}}
-    return {"requestBody": {"required": True, "content": content}}
+    body = {"requestBody": {"required": True, "content": content}}
+    return {"responses": documented(408, 413), "openapi_extra": body}
 
 
 async def _read_into(body: bytearray, request: Request) -> None:

@@ -15,7 +15,7 @@ from tecast.times import as_time
 from tecast_service.cli.catalogue import open_catalogue
 from tecast_service.cli.options import DataDir, LeadDay
 from tecast_service.queries.csv_tables import delay_csv, point_csv
-from tecast_service.queries.forecasts import Forecasts
+from tecast_service.queries.estimates import Estimates
 from tecast_service.queries.places import Places
 
 app = typer.Typer()
@@ -89,7 +89,7 @@ def _places(file: Path | None, data_dir: Path | None, lead_day: int | None) -> I
         yield Places(lambda _: maps, datetime.now(UTC).date())
     else:
         with open_catalogue(data_dir=data_dir, must_exist=True) as (_, catalogue):
-            yield Forecasts(catalogue).places(lead_day)
+            yield Estimates(catalogue).places(None, lead_day)
 
 
 def _show(answer: dict[str, Any], as_json: bool, as_csv: Callable[[dict[str, Any]], bytes]) -> None:

@@ -2,26 +2,24 @@
 
 import csv
 import io
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
+import orjson
 
 from tecast.maps.delay import SlantDelay
-from tecast.verification.scores import Scores
 from tecast_service.queries.places import RAY
 
-if TYPE_CHECKING:
-    from tecast_service.queries.skill import Skill
-
-_ROWS_AT_ONCE = 2000  # The writer holds the interpreter, and other requests wait meanwhile.
+_ROWS_AT_ONCE = 500  # The writer holds the interpreter, and other requests wait meanwhile.
 
 
 def point_csv(answer: dict[str, Any]) -> bytes:
     """A row for each time, place after place."""
     values = {"time": answer["times"], "vtec": answer["vtec"], "rms": answer["rms"]}
     places = {name: np.reshape(answer[name], (-1, 1)) for name in ("lat", "lon")}
-    return _answer_csv(answer, values, places)
+    compared = {name: answer[name] for name in ("median", "departure") if name in answer}
+    return _answer_csv(answer, values, places | compared)
 
 
 def delay_csv(answer: dict[str, Any]) -> bytes:
@@ -29,50 +27,38 @@ def delay_csv(answer: dict[str, Any]) -> bytes:
     return _answer_csv(answer, values, {name: answer[name] for name in (*RAY, "mapping")})
 
 
-def skill_csv(report: "Skill", table: str, by: str | None) -> bytes:
-    split = [by] if by else []
-    if table == "scores":
-        header = ["source", "lead_day", *split, "days", *Scores.model_fields]
-        rows = [dict(row) for row in report.scores]
-    else:
-        header = [
-            "rival",
-            "lead_day",
-            *split,
-            "input",
-            "days",
-            "model_rmse",
-            "rival_rmse",
-            "gain",
-            "days_won",
-        ]
-        header += ["gain_low", "gain_high"]
-        rows = [
-            dict(r) | dict(zip(header[-2:], r.interval or (None, None), strict=True))
-            for r in report.gains
-        ]
-    return csv_table({name: [row[name] for row in rows] for name in header}, report.simulated)
-
-
 def csv_table(columns: Mapping[str, Any], simulated: bool = False) -> bytes:
     """`columns` are lists or arrays of one length."""
     rows = len(next(iter(columns.values())))
     columns = {**columns, "simulated": ["true"] * rows} if simulated else columns
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-    writer.writerow(columns)
+    table = io.BytesIO()
+    table.write(_lines([list(columns)]))
     for first in range(0, rows, _ROWS_AT_ONCE):
-        part = (np.asarray(one[first : first + _ROWS_AT_ONCE], object) for one in columns.values())
-        writer.writerows(zip(*part, strict=True))
+        part = (_cells(one[first : first + _ROWS_AT_ONCE]) for one in columns.values())
+        table.write(_lines(zip(*part, strict=True)))
+    return table.getvalue()
+
+
+def _lines(rows: Iterable[Iterable[object]]) -> bytes:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
     return text.getvalue().encode()
+
+
+def _cells(values: Any) -> Any:
+    if isinstance(values, np.ndarray) and values.dtype.kind == "f":  # Ten times as fast as `repr`.
+        return orjson.dumps(values.tolist()).decode()[1:-1].replace("null", "nan").split(",")
+    return values
 
 
 def _answer_csv(answer: dict[str, Any], values: dict[str, Any], asked: dict[str, Any]) -> bytes:
     flags = {flag: str(answer[flag]).lower() for flag in ("stale", "degraded")}
     simulated = {"simulated": "true"} if answer["simulated"] else {}
-    columns = values | simulated | asked | flags
+    columns = values | simulated | asked | {"kind": answer["kind"]} | flags
     arrays = np.broadcast_arrays(*(_column(one) for one in columns.values()))
     return csv_table({name: array.reshape(-1) for name, array in zip(columns, arrays, strict=True)})
 
 
 def _column(values: Any) -> np.ndarray:
-    return np.atleast_1d(np.array(values, object) if isinstance(values, list | str) else values)
+    return np.atleast_1d(
+        np.array(values, object) if isinstance(values, list | str | None) else values
+    )
