@@ -6,3 +6,4 @@ services:
     environment:
       TECAST_ARCHIVE: simulated
       TECAST_INDICES: simulated
+      TECAST_REALTIME: simulated

@@ -9,7 +9,7 @@ from sqlalchemy import URL
 
 from tecast.errors import InputError
 
-SIMULATED = "simulated"  # As an archive or index source, this names the built-in simulator.
+SIMULATED = "simulated"  # As an archive, index feed or stream, this names the built-in simulator.
 
 
 def _split(value: object) -> object:
@@ -26,6 +26,8 @@ class Settings(BaseSettings):
 
     archive: Listed = Field([], repr=False)
     indices: str | None = Field(None, repr=False)
+    realtime: str | None = Field(None, repr=False)
+    notify: SecretStr | None = None
     data_dir: Path = Path("data")
     database_url: SecretStr | None = None
     host: str = "127.0.0.1"
@@ -39,6 +41,7 @@ class Settings(BaseSettings):
     earthdata_url: str = "https://urs.earthdata.nasa.gov"
     cddis_url: str = "https://cddis.nasa.gov/archive/gnss/products/ionex"
     aiub_url: str = "https://www.aiub.unibe.ch/download"
+    glotec_url: str = "https://services.swpc.noaa.gov/products/glotec"
     index_feeds: Listed = [
         "https://celestrak.org/SpaceData/SW-Last5Years.csv",
         "https://kp.gfz.de/app/files/Kp_ap_Ap_SN_F107_nowcast.txt",

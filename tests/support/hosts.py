@@ -1,10 +1,11 @@
-"""CDDIS, Earthdata's login, AIUB, CelesTrak and GFZ on loopback, serving the simulated archive."""
+"""CDDIS, Earthdata's login, AIUB, CelesTrak, GFZ and NOAA on loopback, with simulated data."""
 
 import base64
 import json
 import ssl
 import threading
 import time
+import zlib
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache
@@ -15,6 +16,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 import trustme
 
 from support.files import LOGIN_PAGE, plain_file
+from support.noaa import Noaa
 from tecast.maps.ionex.packing import pack
 from tecast.maps.products import CODE_NAMES, Product, day_in_name
 from tecast_service.archives.simulated import simulated_indices, simulated_nowcast, version_at
@@ -63,19 +65,21 @@ class Hosts:
         authority.issue_cert("127.0.0.1").configure_cert(context)
         self.certificate = folder / "authority.pem"
         authority.cert_pem.write_to_path(self.certificate)
-        names = ("cddis", "login", "aiub", "storage", "celestrak", "gfz")
+        names = ("cddis", "login", "aiub", "storage", "celestrak", "gfz", "noaa")
         self._servers = {name: self._start(name, context) for name in names}
+        self.glotec, self.glotec_url = Noaa(), f"{self.url('noaa')}/products/glotec"
 
     def url(self, host):
         return f"https://127.0.0.1:{self._servers[host].server_port}"
 
-    def settings(self, gfz=False):
+    def settings(self, gfz=False, realtime=False):
         feeds = [f"{self.url('celestrak')}/SpaceData/SW-Last5Years.csv"]
         feeds += [f"{self.url('gfz')}/app/files/Kp_ap_Ap_SN_F107_nowcast.txt"] * gfz
         return {
             "cddis_url": f"{self.url('cddis')}/archive/gnss/products/ionex",
             "earthdata_url": self.url("login"),
             "aiub_url": f"{self.url('aiub')}/download",
+            "realtime": self.glotec_url if realtime else "off",
             "index_feeds": feeds,
         }
 
@@ -125,6 +129,16 @@ class Hosts:
 
     def gfz(self, path, query, headers):
         return Reply(200, simulated_nowcast(self.clock.now(), 2000 if "1932" in path else 30))
+
+    def noaa(self, path, query, headers):
+        if (content := self.glotec.content(path, self.clock.now())) is None:
+            return Reply(404, b"<html>Not Found</html>")
+        tag = f'"{zlib.crc32(content)}"'
+        return (
+            Reply(304)
+            if headers.get("if-none-match") == tag
+            else Reply(200, content, (("ETag", tag),))
+        )
 
     def _file(self, path, headers, folder, short_case=str):
         parent, _, name = path.rpartition("/")

@@ -11,6 +11,9 @@ from tecast_service.archives.downloader import Downloader
 from tecast_service.archives.local import FolderArchive, IndexFile
 from tecast_service.archives.remote import Aiub, Mirror, PublicIndexFeed, RemoteIndexFeed, Tree
 from tecast_service.archives.simulated import SimulatedArchive, SimulatedIndexFeed
+from tecast_service.archives.streams.base import Stream
+from tecast_service.archives.streams.local import FolderStream, SimulatedStream
+from tecast_service.archives.streams.remote import Glotec, remote_stream
 from tecast_service.clock import Clock
 from tecast_service.settings import SIMULATED, Settings
 
@@ -29,6 +32,21 @@ def choose_index_feeds(settings: Settings, clock: Clock) -> list[IndexFeed]:
         return [_feed(settings.indices, RemoteIndexFeed, settings, clock)]
     default = [] if settings.archive else settings.index_feeds
     return [_feed(where, PublicIndexFeed, settings, clock) for where in default]
+
+
+def choose_stream(settings: Settings, clock: Clock) -> Stream | None:
+    where = settings.realtime or ("off" if settings.archive else "glotec")
+    if where.lower() == "off":
+        return None
+    if where.lower() == "glotec":
+        url = http_url(settings.glotec_url)
+        return Glotec(url, downloader_for(url, settings, clock), "GloTEC")
+    if where == SIMULATED:
+        return SimulatedStream(clock)
+    if "://" not in where:
+        return FolderStream(Path(where).expanduser(), clock)
+    url = http_url(where)
+    return remote_stream(url, downloader_for(url, settings, clock), clock)
 
 
 def _cddis(settings: Settings, clock: Clock) -> Archive | None:

@@ -57,6 +57,7 @@ class Downloader:
         on_internet: bool = False,
     ) -> None:
         self._on_internet = on_internet
+        self.bytes_received = 0  # Of files and listings, as they were sent.
         self._clock, self._timeout, self._credentials = clock, timeout, credentials
         self._logged_in = credentials is None
         self._login = threading.Lock()
@@ -160,7 +161,10 @@ class Downloader:
         raise TransientError(answer) if status >= 500 or status == 408 else SourceError(answer)
 
     def _body(self, response: httpx.Response) -> bytes:
-        return read_body(response, self._clock, TIMEOUTS_PER_DOWNLOAD * self._timeout)
+        try:
+            return read_body(response, self._clock, TIMEOUTS_PER_DOWNLOAD * self._timeout)
+        finally:
+            self.bytes_received += response.num_bytes_downloaded * response.is_success
 
     def _retry_after(self, text: str) -> timedelta | None:
         if text.isdecimal():

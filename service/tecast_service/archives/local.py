@@ -25,7 +25,7 @@ class FolderArchive(Archive):
     def __init__(self, root: Path) -> None:
         if not root.is_dir():
             raise InputError(f"{root}: is neither a folder nor an http(s) URL")
-        self._root, self.name = root.resolve(), _storable(root.resolve())
+        self._root, self.name = root.resolve(), storable(root.resolve())
         self._by_day: dict[date, list[Path]] = {}
 
     def newest_day(self, today: date) -> date | None:
@@ -33,18 +33,18 @@ class FolderArchive(Archive):
             listing = Folder(self._root)
         except InputError as error:
             self._by_day = {}
-            raise UnavailableError(_storable(error)) from None
+            raise UnavailableError(storable(error)) from None
         self._by_day = listing.by_day
         return max((day for day in listing.observed_days if day < today), default=None)
 
     def offers(self, day: date) -> list[Offer]:
         paths = self._by_day.get(day, [])
-        return [Offer(day, _storable(path), stamp=stamp(path)) for path in paths]
+        return [Offer(day, storable(path), stamp=stamp(path)) for path in paths]
 
     def fetch(self, offer: Offer, stamp: str | None) -> Download:
-        path = next(path for path in self._by_day[offer.day] if _storable(path) == offer.key)
+        path = next(path for path in self._by_day[offer.day] if storable(path) == offer.key)
         content = read_capped(path, packing.MAX_BYTES, SourceError)
-        return Download(_storable(path.name), content, offer.stamp)
+        return Download(storable(path.name), content, offer.stamp)
 
 
 class IndexFile(IndexFeed):
@@ -53,7 +53,7 @@ class IndexFile(IndexFeed):
     def __init__(self, path: Path) -> None:
         if not path.is_file():
             raise InputError(f"{path}: is neither a file nor an http(s) URL")
-        self._path, self.name = path.resolve(), _storable(path.resolve())
+        self._path, self.name = path.resolve(), storable(path.resolve())
 
     def fetch(self, known: str | None, /) -> Download | None:
         if (current := stamp(self._path)) == known:
@@ -63,6 +63,6 @@ class IndexFile(IndexFeed):
         )
 
 
-def _storable(text: object) -> str:
+def storable(text: object) -> str:
     """A file's name need not be valid UTF-8, but text in a database must."""
     return os.fsencode(str(text)).decode(errors="backslashreplace")
