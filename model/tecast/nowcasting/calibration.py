@@ -19,7 +19,7 @@ LEAST_GAIN = 0.05
 LEAD_GROUPS = (0, 2, 4, 6, 10, 16, 24)  # The first hour of each. Later leads have few cases a day.
 # The network's change from the daily run, raw and blurred; the last increment, held and carried.
 BLEND_PRIOR = np.array([0.7, 0, 0, 0])
-_BLEND_STIFFNESS = 0.1  # In days.
+_BLEND_STIFFNESS = 2  # In days. Each has few forecasts, and its own weather.
 # Sigma over the mean absolute error. Errors lie between Laplace's 1.15 and the normal 1.25.
 _SIGMA_OVER_MAE = 1.18
 
