@@ -11,7 +11,6 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
-from itertools import count
 from pathlib import Path
 
 import httpx
@@ -26,6 +25,14 @@ POINT = "/point?lat=50&lon=5"
 ROUTES = [
     *(f"/forecast/latest{tail}" for tail in ("", "/ionex", "/netcdf", "/map.png")),
     f"/observed/{DAY}",
+    *(
+        f"/best/today{tail}"
+        for tail in ("", "/ionex", "/netcdf", "/map.png", "?variable=departure")
+    ),
+    f"/best?start={DAY - timedelta(24)}",
+    "/now",
+    "/alerts",
+    f"/ionex/best/{DAY:%Y/%j/codg%j0.%yi.Z}",
     f"/delay?lat=50&lon=5&time={DAY}T12:30&azimuth=10&elevation=30",
     f"/netcdf?start={DAY - timedelta(24)}&end={TODAY}",
     POINT,
@@ -61,14 +68,11 @@ def rows(data: Path, scratch: Path) -> Iterator[Row]:
 
 
 def _asking(url: str, path: str, *, fresh: bool = True, body: bytes | None = None) -> Job:
-    """A request on a kept connection. An unknown parameter takes it past the cache of answers."""
-    connection, numbers = (
-        http.client.HTTPConnection(url.removeprefix("http://")),
-        count(time.time_ns()),
-    )
+    """A request on a kept connection. The answer to a very long address is never cached."""
+    connection = http.client.HTTPConnection(url.removeprefix("http://"))
+    suffix = ("" if "?" in path else "?") + "&" * 2048 if fresh and not body else ""
 
     def ask() -> None:
-        suffix = f"{'&' if '?' in path else '?'}n={next(numbers)}" if fresh else ""
         connection.request(
             "POST" if body else "GET", path + suffix, body, {"Content-Type": "application/json"}
         )
@@ -111,6 +115,16 @@ def _beside_peers(url: str, folder: Path) -> Iterator[Row]:
         _asking(url, f"{POINT}&start={DAY - timedelta(26)}&end={TODAY}"),
         {},
     )
+    for path, work in {
+        "/now?south=50&north=50&west=5&east=5": "`/now` for one node",
+        f"/netcdf?source=best&start={DAY - timedelta(26)}&end={TODAY}": "28 days of the best estimate",
+        f"/alerts?start={DAY - timedelta(10)}&end={DAY}": "`/alerts` over 11 days",
+    }.items():
+        yield race(work, _asking(url, path), {})
+    for number in (10, 8000):
+        lat, lon = np.random.default_rng(0).uniform(-90, 90, (2, number)).tolist()
+        asking = _asking(url, "/point", body=orjson.dumps({"lat": lat, "lon": lon}))
+        yield race(f"`POST /point`, a day at {number:,} places", asking, {})
     for number in (10, 100_000):
         yield race(f"`POST /delay`, {number:,} rays", _asking(url, "/delay", body=rays(number)), {})
 
@@ -153,35 +167,24 @@ def _under_strain(folder: Path) -> Iterator[Row]:
             *(_asking(url, route) for route in ROUTES), _asking(url, "/delay", body=rays(100_000))
         )
         yield ["Peak memory of that server, after every route", f"{memory(pid):.0f} MB", "", ""]
-        yield _first_load(url)
-
-
-def _first_load(url: str) -> Row:
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-        def load() -> None:
-            with browser.new_page() as page:
-                page.goto(url)
-                page.wait_for_selector("#map svg")
-
-        return race("The page's first load, until the map shows", load, {})
 
 
 def _repeat_into_the_past(path: Path, times: int) -> None:
     """Copies of the month, each 30 days earlier. Only the real month's maps are ever asked for."""
+    shifts = [{"shift": f"-{30 * n} days"} for n in range(1, times + 1)]
+    moved = {"day": "date(day, :shift)"} | {
+        name: f"datetime({name}, :shift) || '.000000'" for name in ("reference_time", "end_time")
+    }
     with closing(sqlite3.connect(path)) as database, database:
-        for table in ("source_files", "runs", "contests", "score_sums", "attempts"):
+        for (table,) in database.execute(
+            "SELECT name FROM sqlite_master WHERE type = 'table'"
+        ).fetchall():
             columns = [row[1] for row in database.execute(f"PRAGMA table_info({table})")]
-            moved = {
-                "day": "date(day, :shift)",
-                "id": "id || :shift" if table == "runs" else "NULL",
-            }
-            values = ", ".join(moved.get(column, f'"{column}"') for column in columns)
+            if "day" not in columns:
+                continue
+            changed = moved | {"id": "id || :shift" if table == "runs" else "NULL"}
+            values = ", ".join(changed.get(column, f'"{column}"') for column in columns)
             database.execute(f"CREATE TEMP TABLE month AS SELECT * FROM {table}")
-            shifts = ({"shift": f"-{30 * n} days"} for n in range(1, times + 1))
             database.executemany(
                 f"INSERT OR IGNORE INTO {table} SELECT {values} FROM month", shifts
             )

@@ -1,7 +1,7 @@
 """The shapes of requests and answers, for OpenAPI. Grids are written straight from NumPy."""
 
 from datetime import date, datetime
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -14,7 +14,9 @@ from tecast_service.queries.places import MAX_POINTS
 Cube = list[list[list[float | None]]]
 One = TypeVar("One")
 # A list stops at its first error, since each would cost a kilobyte.
-OneOrMany = One | Annotated[list[One], Field(min_length=1, max_length=MAX_POINTS, fail_fast=True)]
+OneOrMany: TypeAlias = (
+    One | Annotated[list[One], Field(min_length=1, max_length=MAX_POINTS, fail_fast=True)]
+)
 Numbers = OneOrMany[float | None]
 Series = list[float | None] | list[list[float | None]]
 Kinds = Annotated[

@@ -59,7 +59,7 @@ class Forecasts:
             if run_id == "latest":
                 return choose(session, "latest", None, self.catalogue.clock.today()).run
             run = session.get(Run, run_id) if run_id.isascii() and run_id.isprintable() else None
-        if not run or run.withheld:
+        if not run:
             raise NotFoundError(f"there is no run {run_id[:40]!r}; /runs lists them")
         return run
 

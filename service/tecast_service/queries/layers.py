@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tecast.forecasting.resampling import at_epochs
 from tecast.maps.dataset import LAT, LON, Floats, axis, close_date_line, field, make_maps
 from tecast.maps.interpolation import turned
-from tecast.maps.products import OBSERVED, TECAST, Product
+from tecast.maps.products import TECAST, Product
 from tecast.times import DAY, HOUR, Times, midnight
 
 
@@ -28,6 +28,7 @@ class Kind(StrEnum):
 
 Layer = tuple[Kind, xr.Dataset]
 _NAMES = np.array([*Kind, ""])  # The last is for an hour that has no map.
+_OBSERVED = Kind.FINAL, Kind.RAPID
 _CLOSING_REACH = 2 * HOUR
 
 
@@ -75,7 +76,7 @@ def _at_hours(maps: xr.Dataset, times: Times, name: str, kind: Kind) -> Floats:
     values = close_date_line(at_epochs(alone, times))
     if not len(own):
         return values
-    if kind not in OBSERVED:
+    if kind not in _OBSERVED:
         values[(times < own[0]) | (times > own[-1])] = np.nan
     elif own[-1] < times[-1] <= own[-1] + _CLOSING_REACH:  # The file has no map of 24:00.
         values[-1] = turned(alone, -1, times[-1])
@@ -92,8 +93,8 @@ def _described(day: date, used: list[tuple[Kind, dict[str, Any]]]) -> dict[str, 
     biases = (attrs.get("code_biases") for _, attrs in used)
     described = {
         "source": " | ".join(attrs["source"] for _, attrs in used),
-        "centre": last["centre"] if least in OBSERVED else TECAST,
-        "product": str(least if least in OBSERVED else Product.PREDICTED),
+        "centre": last["centre"] if least in _OBSERVED else TECAST,
+        "product": str(least if least in _OBSERVED else Product.PREDICTED),
         "sources": json.dumps(sources),
         "issued_at": max(attrs["issued_at"] for _, attrs in used),
         "code_biases": next(filter(None, biases), ""),

@@ -77,7 +77,9 @@ class Places:
             origins.note(maps, flat[0], chosen)
         results = dict(zip(SlantDelay._fields, values, strict=True))
         origins.kinds[np.isnan(results["vtec"])] = None
-        answer = {name: _rounded(name, one).reshape(shape)[()] for name, one in results.items()}
+        answer: dict[str, Any] = {
+            name: _rounded(name, one).reshape(shape)[()] for name, one in results.items()
+        }
         for name, value, column in zip(RAY, given, flat, strict=True):
             answer[name] = _repeated(column if isinstance(value, list) else column[0])
         answer |= {"kind": origins.kinds.reshape(shape).tolist(), "mapping": mapping}
@@ -151,7 +153,7 @@ def _repeated(values: Any) -> Any:
     known = ~np.isnat(values)
     whole_seconds = (values == values.astype("datetime64[s]"))[known].all()
     texts = np.datetime_as_string(values, "s" if whole_seconds else "us", "UTC")
-    return np.where(known, texts, None).tolist()  # type: ignore[call-overload]
+    return (texts if known.all() else np.where(known, texts, np.array(None))).tolist()
 
 
 def _steps(start: np.datetime64, end: np.datetime64, step_minutes: int, places: int) -> Times:
