@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel
 
 from tecast.maps.dataset import Floats
@@ -16,7 +17,8 @@ CALIBRATION_DAYS = 14
 GATE_DAYS = 7
 # At the analysis hour. Chance, with a stream that says nothing, gives a percent or two.
 LEAST_GAIN = 0.05
-LEAD_GROUPS = (0, 2, 4, 6, 10, 16, 24)  # The first hour of each. Later leads have few cases a day.
+LEAD_HOURS = (0, 2, 4, 6, 8, 12, 18, 24)  # Those that are scored.
+LEAD_GROUPS = (0, 1, 4, 6, 10, 16, 24)  # The first hour of each. Later leads have few cases a day.
 # The network's change from the daily run, raw and blurred; the last increment, held and carried.
 BLEND_PRIOR = np.array([0.7, 0, 0, 0])
 _BLEND_STIFFNESS = 2  # In days. Each has few forecasts, and its own weather.
@@ -25,7 +27,7 @@ _SIGMA_OVER_MAE = 1.18
 
 
 class LeadStatistics(BaseModel):
-    blend: NormalEquations | None  # None at the analysis hour.
+    equations: NormalEquations  # Of the analysis at lead 0, and of the blend after it.
     cells: int
     relative_error: float  # Summed over the cells, in units of the uncalibrated sigma.
 
@@ -34,11 +36,9 @@ class DayStatistics(BaseModel):
     """All that a verified day has to teach. It is small, and can be stored as JSON."""
 
     day: date
-    analysis: NormalEquations
     leads: dict[int, LeadStatistics]  # By lead group.
-    # Error sums at the analysis hours, with the weights of the days before.
-    update_sums: list[float]
-    daily_sums: list[float]
+    # By lead in hours, the error sums of the updates and of the daily run.
+    scores: dict[int, tuple[list[float], list[float]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,20 +54,18 @@ def calibrate(days: Sequence[DayStatistics]) -> Calibration:
     """`days` are in order. With none, updates can be made and studied, but do not serve."""
     days = days[-CALIBRATION_DAYS:]
     groups = [[day.leads[lead] for day in days if lead in day.leads] for lead in LEAD_GROUPS]
-    blends = [
-        ridge([one.blend for one in group if one.blend], BLEND_PRIOR, _BLEND_STIFFNESS)
-        for group in groups
-    ]
+    at_analysis, *later = ([one.equations for one in group] for group in groups)
+    blends = [ridge(equations, BLEND_PRIOR, _BLEND_STIFFNESS) for equations in later]
     return Calibration(
-        ridge([day.analysis for day in days], analysis.PRIOR.ravel(), analysis.STIFFNESS),
-        np.array(blends),
+        ridge(at_analysis, analysis.PRIOR.ravel(), analysis.STIFFNESS),
+        np.array([np.zeros_like(BLEND_PRIOR), *blends]),
         np.array([_sigma_factor(group) for group in groups]),
         *_gate(days[-GATE_DAYS:]),
     )
 
 
-def lead_group(hours: np.ndarray) -> np.ndarray:
-    return np.searchsorted(LEAD_GROUPS, hours, side="right") - 1
+def lead_group(hours: ArrayLike) -> NDArray[np.intp]:
+    return np.asarray(np.searchsorted(LEAD_GROUPS, hours, side="right") - 1)
 
 
 def _sigma_factor(days: list[LeadStatistics]) -> float:
@@ -78,7 +76,7 @@ def _sigma_factor(days: list[LeadStatistics]) -> float:
 def _gate(days: Sequence[DayStatistics]) -> tuple[float | None, str | None]:
     if not days:
         return None, "no day has both real-time maps and truth yet, so updates are unproven"
-    update, daily = np.array([(day.update_sums, day.daily_sums) for day in days]).swapaxes(0, 1)
+    update, daily = np.array([day.scores[0] for day in days]).swapaxes(0, 1)
     gain = float(relative_gain(update.sum(axis=0), daily.sum(axis=0)))
     if not gain >= LEAST_GAIN:
         return gain, (

@@ -14,6 +14,7 @@ from tecast.errors import InputError
 from tecast.forecasting.resampling import even_hours
 from tecast.forecasting.run import as_datetime
 from tecast.maps.dataset import axis, first_day, without_closing_map
+from tecast.nowcasting.calibration import LEAD_HOURS
 from tecast.nowcasting.replay import Replay
 from tecast.nowcasting.study import STREAM_DELAY, hours_of, serving_run
 from tecast.nowcasting.update import MAX_AGE, Updater
@@ -22,7 +23,6 @@ from tecast.verification.gains import Gain, gain
 from tecast.verification.pairing import verify
 from tecast.verification.scores import Scores, Sums, pool, scores
 
-LEAD_HOURS = (0, 2, 4, 6, 8, 12, 18, 24)
 _ByDay = defaultdict[date, list[list[Sums]]]  # For each case: what served, and the daily run.
 
 

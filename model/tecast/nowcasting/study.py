@@ -1,8 +1,9 @@
 """Replaying a day whose truth has come, to see what updates did and should have done."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import date, timedelta
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -13,6 +14,7 @@ from tecast.maps.dataset import Floats, axis, first_day, make_maps, without_clos
 from tecast.nowcasting.analysis import by_zone, increments
 from tecast.nowcasting.calibration import (
     LEAD_GROUPS,
+    LEAD_HOURS,
     Calibration,
     DayStatistics,
     LeadStatistics,
@@ -22,13 +24,24 @@ from tecast.nowcasting.regression import NormalEquations
 from tecast.nowcasting.update import Updater
 from tecast.times import DAY, HOUR, Times, day_of, midnight
 from tecast.verification.pairing import verify
-from tecast.verification.scores import pool
+from tecast.verification.scores import Sums, pool
 
 DailyRuns = Callable[[date], xr.Dataset | None]
 _Hours = list[tuple[np.datetime64, xr.Dataset]]  # Each with the daily run that served then.
 STREAM_DELAY = np.timedelta64(25, "m")  # From a map's hour to its update, as with GloTEC.
 # Each replayed forecast costs a pass of the network. Those of the day before give the long leads.
 _FORECASTS_OF_THE_DAY, _FORECASTS_OF_THE_EVE = 4, 2
+
+
+class _Case(NamedTuple):
+    """One map of an update."""
+
+    lead: int  # Hours after its newest real-time map.
+    time: np.datetime64
+    background: Floats
+    predictors: Floats
+    vtec: Floats
+    sigma: Floats  # Uncalibrated.
 
 
 def serving_run(daily_runs: DailyRuns, time: np.datetime64, lead_days: int) -> xr.Dataset | None:
@@ -49,37 +62,13 @@ def study_day(
     truth = updater.observations.truth(day)
     if truth is None or not (usable := _usable_hours(updater, daily_runs, day)):
         return None
-    truth, hours = without_closing_map(truth), np.array([hour for hour, _ in usable])
-    background, sigma = (
-        np.concatenate([at_epochs(run, np.array([hour]), name) for hour, run in usable])
-        for name in ("vtec", "rms")
-    )
-    analysed = background + np.concatenate(
-        [
-            increments(updater.innovations(run), calibration.weights, np.array([hour]))
-            for hour, run in usable
-        ]
-    )
-    entries = {"update": analysed, "daily": background}
-    sums = verify(truth, {n: make_maps(hours, as_published(v)) for n, v in entries.items()}, hours)
-    if not sums:
-        return None
-    observed = at_epochs(truth, hours)
-    fits = [
-        NormalEquations.of(by_zone(updater.innovations(run).by_hour[hour]), wanted)
-        for (hour, run), wanted in zip(usable, observed - background, strict=True)
-    ]
     eve = _usable_hours(updater, daily_runs, day - timedelta(1))
     eve = [(hour, run) for hour, run in eve if first_day(run) == day_of(hour)]
     replayed = _some(eve, _FORECASTS_OF_THE_EVE, day) + _some(usable, _FORECASTS_OF_THE_DAY, day)
-    return DayStatistics(
-        day=day,
-        analysis=NormalEquations.pooled(fits),
-        leads={0: _lead_statistics(None, (analysed - observed) / sigma)}
-        | _study_forecasts(updater, replayed, truth, calibration),
-        update_sums=pool(sums["update"]).tolist(),
-        daily_sums=pool(sums["daily"]).tolist(),
-    )
+    cases = [_analysis(updater, hour, run, calibration) for hour, run in usable]
+    for hour, run in replayed:
+        cases += _forecasts(updater, hour, run, calibration, day)
+    return _statistics(cases, without_closing_map(truth), calibration)
 
 
 def _usable_hours(updater: Updater, daily_runs: DailyRuns, day: date) -> _Hours:
@@ -97,29 +86,56 @@ def _some(hours: _Hours, count: int, day: date) -> _Hours:
     return hours[day.toordinal() % stride :: stride][:count]
 
 
-def _study_forecasts(
-    updater: Updater,
-    replayed: _Hours,
-    truth: xr.Dataset,
-    calibration: Calibration,
-) -> dict[int, LeadStatistics]:
-    """Those of their maps that fall on the day of `truth`."""
+def _analysis(
+    updater: Updater, hour: np.datetime64, run: xr.Dataset, calibration: Calibration
+) -> _Case:
+    innovations, hours = updater.innovations(run), np.array([hour])
+    background, sigma = (at_epochs(run, hours, name)[0] for name in ("vtec", "rms"))
+    vtec = background + increments(innovations, calibration.weights, hours)[0]
+    return _Case(0, hour, background, innovations.by_hour[hour], vtec, sigma)
+
+
+def _forecasts(
+    updater: Updater, hour: np.datetime64, run: xr.Dataset, calibration: Calibration, day: date
+) -> Iterator[_Case]:
+    """Those maps of an update that fall on `day`."""
+    found = updater.outlook(run, hour, calibration, as_datetime(hour + STREAM_DELAY))
+    for step in np.flatnonzero(np.isin(found.times, hours_of(day))):
+        time, maps = found.times[step], (found.predictors[:, step], found.vtec[step])
+        lead = int((time - hour) // HOUR)
+        yield _Case(lead, time, found.background[step], *maps, found.sigma[step])
+
+
+def _statistics(
+    cases: list[_Case], truth: xr.Dataset, calibration: Calibration
+) -> DayStatistics | None:
     fits: defaultdict[int, list[NormalEquations]] = defaultdict(list)
     errors: defaultdict[int, list[Floats]] = defaultdict(list)
-    for hour, run in replayed:
-        outlook = updater.outlook(run, hour, calibration, as_datetime(hour + STREAM_DELAY))
-        groups = lead_group((outlook.times - hour) // HOUR)
-        for step in np.flatnonzero(np.isin(outlook.times, hours_of(first_day(truth)))):
-            observed = at_epochs(truth, outlook.times[[step]])[0]
-            lead, wanted = LEAD_GROUPS[groups[step]], observed - outlook.background[step]
-            fits[lead].append(NormalEquations.of(outlook.predictors[:, step], wanted))
-            errors[lead].append((outlook.vtec[step] - observed) / outlook.sigma[step])
-    return {
-        lead: _lead_statistics(NormalEquations.pooled(fits[lead]), np.array(errors[lead]))
+    scores: defaultdict[int, list[list[Sums]]] = defaultdict(list)
+    for case in cases:
+        times, group = np.array([case.time]), int(lead_group(case.lead))
+        observed, lead = at_epochs(truth, times)[0], LEAD_GROUPS[group]
+        if np.isnan(observed).all():
+            continue
+        predictors = case.predictors if lead else by_zone(case.predictors)
+        fits[lead].append(NormalEquations.of(predictors, observed - case.background))
+        errors[lead].append(np.abs(case.vtec - observed) / case.sigma)
+        if case.lead in LEAD_HOURS:
+            rms = case.sigma * calibration.sigma_factors[group]
+            pair = {
+                "update": make_maps(times, as_published(case.vtec[None]), as_published(rms[None])),
+                "daily": make_maps(times, as_published(case.background[None])),
+            }
+            scores[case.lead].append([pool(one) for one in verify(truth, pair, times).values()])
+    if 0 not in fits:
+        return None
+    leads = {
+        lead: LeadStatistics(
+            equations=NormalEquations.pooled(fits[lead]),
+            cells=int(np.isfinite(errors[lead]).sum()),
+            relative_error=float(np.nansum(errors[lead])),
+        )
         for lead in fits
     }
-
-
-def _lead_statistics(blend: NormalEquations | None, relative_errors: Floats) -> LeadStatistics:
-    known = np.abs(relative_errors[np.isfinite(relative_errors)])
-    return LeadStatistics(blend=blend, cells=known.size, relative_error=float(known.sum()))
+    by_lead = {lead: np.sum(sums, axis=0).tolist() for lead, sums in scores.items()}
+    return DayStatistics(day=first_day(truth), leads=leads, scores=by_lead)
