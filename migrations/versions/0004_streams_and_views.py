@@ -123,7 +123,7 @@ def upgrade() -> None:
     op.create_table(
         "notifications",
         sa.Column("key", sa.Text(), nullable=False),
-        sa.Column("endpoint", sa.Text(), nullable=False),
+        sa.Column("endpoint", sa.Integer(), nullable=False),
         sa.Column("tried_at", moment, nullable=False),
         sa.Column("failed", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("key", "endpoint", name=op.f("pk_notifications")),

@@ -85,6 +85,6 @@ class Notification(Base):
     __tablename__ = "notifications"
 
     key: Mapped[str] = mapped_column(primary_key=True)
-    endpoint: Mapped[str] = mapped_column(primary_key=True)  # Its place in the setting.
+    endpoint: Mapped[int] = mapped_column(primary_key=True)  # Its place in the setting.
     tried_at: Mapped[datetime]
     failed: Mapped[bool]

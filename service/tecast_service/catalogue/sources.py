@@ -49,6 +49,3 @@ def no_network(sources: list[Source]) -> str | None:
             "run `make run ARCHIVE=<folder of IONEX files>`, or `make demo` for simulated maps."
         )
     return None
-
-
-Outcome, recent_problems = AttemptResult, failed_attempts

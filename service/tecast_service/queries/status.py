@@ -16,7 +16,6 @@ from tecast_service.catalogue.updates import UpdateState, update_state
 from tecast_service.clock import start_of
 from tecast_service.queries.bad_files import BadFile, bad_files
 from tecast_service.queries.conditions import Condition, conditions, expected_at, last_tick
-from tecast_service.queries.conditions import is_silent as is_silent
 from tecast_service.queries.forecasts import Choice, choose, waiting_for
 
 _LISTED = 20

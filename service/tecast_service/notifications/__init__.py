@@ -1,0 +1,1 @@
+"""Word of a new run, a late one, a failing source or a disturbance, sent through Apprise."""
