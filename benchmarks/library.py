@@ -1,8 +1,8 @@
 """The Python functions."""
 
 import io
+import time
 from collections.abc import Iterator
-from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -10,8 +10,14 @@ import numpy as np
 import xarray as xr
 
 import tecast
-from benchmarks.measuring import Row, race
+from benchmarks.measuring import Row, duration, race
+from tecast.disturbances.alerts import find_alerts
+from tecast.disturbances.departures import median_maps
+from tecast.maps.dataset import first_day
 from tecast.maps.ionex.packing import unpack
+from tecast.maps.quality import quality_control
+from tecast.maps.realtime import read_realtime
+from tecast.times import DAY
 
 FILES = {
     "13 maps": "gim/2012/324/codg3240.12i.Z",
@@ -30,7 +36,9 @@ def rows(data: Path, scratch: Path) -> Iterator[Row]:
         )
     for count in (1, 1_000_000):
         yield _interpolating(path, count)
-    yield from _forecasting(data)
+    for days in (30, 365):
+        yield _reading_a_folder(maps, scratch / f"{days} days", days)
+    yield from _checking(data)
 
 
 def _reading(size: str, path: Path) -> Row:
@@ -79,34 +87,32 @@ def _interpolating(path: Path, count: int) -> Row:
     )
 
 
-def _forecasting(data: Path) -> Iterator[Row]:
-    import torch
+def _reading_a_folder(day: xr.Dataset, folder: Path, days: int) -> Row:
+    """One real day under many dates. Each side runs once, since a year takes seconds."""
+    import pandas as pd
+    from gnssanalysis.gn_io import ionex as gnssanalysis
 
-    from tecast.forecasting.history import gather_history
-    from tecast.forecasting.inputs import network_inputs
-    from tecast.forecasting.model import load_model
-    from tecast.training.ensemble import batch_of_one
-    from tecast.training.export import restore
-    from tecast.training.objective import forecast_loss
-    from tecast.training.recipe import Sampling
+    for later in range(days):
+        tecast.write_ionex(day.assign_coords(time=day.time + later * DAY), folder / f"{later}.gz")
+    taken = []
+    for job in (
+        lambda: tecast.read_ionex(folder),
+        lambda: pd.concat([gnssanalysis.read_ionex(str(path)) for path in folder.iterdir()]),
+    ):
+        start = time.perf_counter()
+        job()
+        taken.append(time.perf_counter() - start)
+    work, (ours, theirs) = f"`read_ionex`, a folder of {days} packed days", taken
+    return [work, duration(ours), f"gnssanalysis {duration(theirs)}", f"{theirs / ours:.2f}x"]
 
-    days = [tecast.read_ionex(next(data.glob(f"gim/2023/{day:03}/*"))) for day in (33, 34, 35)]
-    inputs = network_inputs(gather_history(days).vtec, np.datetime64(date(2023, 2, 5)), None)
-    model = load_model(device="cpu")
-    eager = restore(model)
-    torch.set_num_threads(1)
-    with torch.inference_mode():
-        peer = {"eager PyTorch": lambda: eager(**batch_of_one(inputs))}
-        yield race("The model, one thread", lambda: model.predict(inputs), peer, seconds=4)
-    yield race("`forecast`", lambda: tecast.forecast(days), {})
 
-    batch = {name: torch.cat([one] * 4) for name, one in batch_of_one(inputs).items()}
-
-    def step() -> None:
-        with torch.autocast("cpu", torch.bfloat16):
-            loss = forecast_loss(
-                eager.networks()[0].train(), batch, batch["maps"][:, :25], Sampling(mirror=True)
-            )
-        loss.backward()
-
-    yield race("A training step of 4 windows, one thread", step, {})
+def _checking(data: Path) -> Iterator[Row]:
+    *days, newest = (tecast.read_ionex(path) for path in sorted(data.glob("gim/2023/0*/*")))
+    median = partial(median_maps, days, first_day(newest))
+    yield race("`quality_control`, 25 maps", lambda: quality_control(newest, days), {})
+    yield race(f"`median_maps` of {len(days)} days", median, {})
+    yield race("`find_alerts`, 25 maps", partial(find_alerts, newest, median()), {})
+    glotec = sorted(data.glob("realtime/glotec/*"))[0]
+    yield race("`read_realtime`, a day of GloTEC", lambda: read_realtime(glotec), {})
+    for count in (3, len(days)):
+        yield race(f"`forecast` from {count} days", partial(tecast.forecast, days[-count:]), {})

@@ -5,6 +5,7 @@ Everything is a function of time alone, so any day can be made without those bef
 
 import numpy as np
 
+from tecast.drivers.dipole import geomagnetic_latitude
 from tecast.drivers.indices import KP_SLOT, KP_SLOTS_PER_DAY, Indices
 from tecast.drivers.sun import subsolar_point, zenith_cosine
 from tecast.maps.dataset import LAT, LON, Floats
@@ -15,10 +16,7 @@ STORM_EVERY_DAYS = 19
 FIRST_SUDDEN_STORM = np.datetime64("2026-11-02T09:00")
 STREAM_DAMPING = 0.75  # A real-time product leans on its background model, as GloTEC does.
 _LAT, _LON = np.radians(LAT)[:, None], np.radians(LON)
-_POLE_LAT, _POLE_LON = np.radians([80.6, -72.7])
-_MAGNETIC_LAT = np.arcsin(
-    np.sin(_LAT) * np.sin(_POLE_LAT) + np.cos(_LAT) * np.cos(_POLE_LAT) * np.cos(_LON - _POLE_LON)
-)
+_MAGNETIC_LAT = np.radians(geomagnetic_latitude(LAT, LON))
 _WAVES = 14
 
 

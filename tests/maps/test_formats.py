@@ -70,10 +70,14 @@ def test_the_bytes_do_not_depend_on_the_clock():
 
 
 def test_netcdf_can_be_appended_to(tmp_path):
-    (path := tmp_path / "maps.nc").write_bytes(format_netcdf(DAY))
+    (path := tmp_path / "maps.nc").write_bytes(
+        format_netcdf(best("final", "rapid").assign_attrs(place="Zürich"))
+    )
     with netCDF4.Dataset(path, "a") as file:
+        assert file["kind"][-1] == "rapid" and file["vtec"].dimensions == ("time", "lat", "lon")
         file.note = "mine"
-    assert read_ionex(path).note == "mine"
+        file.createVariable("doubled", "f4", file["vtec"].dimensions)[:] = 2 * file["vtec"][:]
+    assert (read_ionex(path).note, read_ionex(path).place) == ("mine", "Zürich")
 
 
 def test_cut_off_netcdf_is_named():
@@ -117,8 +121,9 @@ def test_a_named_file_that_is_bad_or_an_empty_folder_is_an_error(tmp_path):
         (DAY.assign_attrs(stale=1), "vtec", "SIMULATED STALE Vertical TEC", "CODE, final maps"),
         (best("rapid", "analysis").assign(rms=DAY.vtec * np.nan), "rms", "deviation", "analysis"),
         (DAY.assign(departure=DAY.vtec).assign_attrs(caption="$_$"), "departure", "median", "$_$"),
+        (DAY.assign(error=DAY.vtec - 20), "error", "Forecast less observed", "CODE"),
     ],
-    ids=["observed", "best", "departure"],
+    ids=["observed", "best", "departure", "error"],
 )
 def test_a_picture_says_what_it_shows(maps, layer, title, caption):
     text = Image.open(io.BytesIO(format_png(maps, maps.time.values[22], layer))).text

@@ -22,7 +22,6 @@ LAT = np.linspace(87.5, -87.5, 71)
 LON = np.linspace(-180.0, 180.0, 73)
 SHELL_HEIGHT_KM = 450.0
 EARTH_RADIUS_KM = 6371.0
-PLAUSIBLE_TECU = (-50.0, 999.0)  # Some centres' fits dip a little below zero.
 
 
 def make_maps(
@@ -131,22 +130,6 @@ def on_standard_grid(maps: xr.Dataset) -> xr.Dataset:
 def _span(nodes: Floats) -> str:
     step = f" by {nodes[1] - nodes[0]:g}" if len(nodes) > 1 else ""
     return f"{nodes[0]:g} to {nodes[-1]:g}{step}" if len(nodes) else "empty"
-
-
-def require_standard_grid(maps: xr.Dataset) -> None:
-    field(maps)
-    lat, lon = axis(maps, "lat"), axis(maps, "lon")
-    if not (np.array_equal(lat, LAT) and np.array_equal(lon, LON)):
-        raise InputError(
-            f"{source_of(maps)}: its grid is {len(lat)} x {len(lon)}, but tecast needs 71 x 73 "
-            "(latitude 87.5 to -87.5 by 2.5, longitude -180 to 180 by 5)"
-        )
-
-
-def require_plausible(maps: xr.Dataset) -> None:
-    low, high = PLAUSIBLE_TECU
-    if ((values := field(maps)) < low).any() or (values > high).any():
-        raise InputError(f"{source_of(maps)}: has TEC outside {low:g} to {high:g} TECU")
 
 
 def distinct_nodes(values: NDArray[_T]) -> NDArray[_T]:

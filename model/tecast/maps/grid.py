@@ -51,8 +51,11 @@ class Grid:
         right, column = x - whole, whole.astype(np.intp)
         band = index * self.rows + row.astype(np.intp)
         # A node that has no weight is not read, so a gap next to it does no harm.
-        starts = np.array([band, band + (down > 0)]) * self.columns
-        wests, easts = starts + column % self._lap, starts + (column + (right > 0)) % self._lap
+        west = band * self.columns + (column := column % self._lap)
+        wests = np.array([west, west + self.columns * (down > 0)])
+        easts = wests + (right > 0)
+        if self.columns == self._lap:  # No column closes the lap.
+            easts -= self._lap * (column + (right > 0) == self._lap)
 
         results = []
         for values in fields:

@@ -8,7 +8,7 @@ from tecast.errors import InputError
 from tecast.maps.dataset import Floats, axis, field, source_of
 from tecast.maps.grid import DEGREES_PER_SECOND, grid_of
 from tecast.maps.joining import Maps, joined
-from tecast.maps.ranges import LATITUDE, LONGITUDE, Range
+from tecast.maps.ranges import LATITUDE, LONGITUDE
 from tecast.times import Times, as_times, iso
 
 MAX_CADENCE = np.timedelta64(6 * 3600 * 10**9, "ns")  # Maps further apart have a gap between them.
@@ -70,10 +70,6 @@ def turned(maps: xr.Dataset, index: int, time: np.datetime64) -> Floats:
     west = (np.arange(len(lon)) + int(whole)) % rows.shape[1]
     east = (west + (share > 0)) % rows.shape[1]
     return np.asarray(rows[:, west] + share * (rows[:, east] - rows[:, west]))
-
-
-def in_range(name: str, values: ArrayLike, low: float, high: float) -> Floats:
-    return Range(name, low, high).check(values)
 
 
 def broadcast(*arrays: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -1,13 +1,15 @@
-"""Maps as CF NetCDF, and back."""
+"""Maps as CF NetCDF."""
 
+import io
+from collections.abc import Sequence
 from typing import Any
 
+import h5py
 import numpy as np
 import xarray as xr
 
-from tecast.errors import InputError, IonexError, NotIonexError
-from tecast.maps.dataset import DIMS, axis, field, is_prediction, make_maps, product_of
-from tecast.maps.products import OBSERVED, Product
+from tecast.maps.dataset import DIMS, axis, field, is_prediction, product_of
+from tecast.maps.products import OBSERVED
 
 # UDUNITS has no TECU, so the unit is given by its definition.
 _TECU = "1e16 m-2"
@@ -16,53 +18,71 @@ _NAMES = {
     "rms": "standard deviation of vertical total electron content in TECU",
 }
 _AXES = {
-    "time": {"standard_name": "time", "axis": "T", "units_metadata": "leap_seconds: none"},
+    "time": {
+        "standard_name": "time",
+        "units": "seconds since 1970-01-01",
+        "calendar": "standard",
+        "axis": "T",
+        "units_metadata": "leap_seconds: none",
+    },
     "lat": {"standard_name": "latitude", "units": "degrees_north", "axis": "Y"},
     "lon": {"standard_name": "longitude", "units": "degrees_east", "axis": "X"},
 }
-_TIME = {"units": "seconds since 1970-01-01", "calendar": "standard", "dtype": "float64"}
-MAGIC = (b"\x89HDF", b"CDF")
-MAX_VALUES = 2**25  # Nine months of hourly maps. A packed file could claim any number.
 
 
 def format_netcdf(maps: xr.Dataset) -> bytes:
-    names = [name for name in _NAMES if name in maps]
+    """NetCDF-4, written as the HDF5 that it is.
+
+    What the netCDF4 library makes in memory depends on the clock and cannot be appended to, and
+    h5netcdf takes several times as long.
+    """
+    seconds = (axis(maps, "time") - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    nodes = {"time": seconds, "lat": axis(maps, "lat"), "lon": axis(maps, "lon")}
+    links = {"coordinates": "kind"} if "kind" in maps.coords else {}
+    with h5py.File(content := io.BytesIO(), "w", track_order=True) as file:
+        _describe(file, _attributes(maps))
+        for name, attrs in _AXES.items():
+            _add(file, name, nodes[name].astype(float), (), attrs).make_scale(name)
+        if links:
+            kinds = axis(maps, "kind").astype(h5py.string_dtype())
+            _add(file, "kind", kinds, ["time"], {"long_name": "final, rapid, analysis or forecast"})
+        for name in (name for name in _NAMES if name == "vtec" or name in maps):
+            attrs = {"long_name": _NAMES[name], "units": _TECU, **links}
+            attrs |= {"ancillary_variables": "rms"} if name == "vtec" and "rms" in maps else {}
+            values = _add(file, name, field(maps, name).astype(np.float32), DIMS, attrs)
+            values.attrs["_FillValue"] = np.float32([np.nan])
+    return content.getvalue()
+
+
+def _add(file: Any, name: str, values: Any, dims: Sequence[str], attrs: dict[str, str]) -> Any:
+    variable = file.create_dataset(name, data=values, track_order=True, track_times=False)
+    for position, dim in enumerate(dims):
+        variable.dims[position].attach_scale(file[dim])
+    _describe(variable, attrs)
+    return variable
+
+
+def _describe(target: Any, attrs: dict[str, Any]) -> None:
+    for name, value in attrs.items():
+        # Text of fixed length is NetCDF's plain kind, which every tool reads.
+        if isinstance(value, str):
+            text = value.encode(errors="replace")
+            target.attrs[name] = np.array(text, h5py.string_dtype(length=len(text)))
+        else:
+            target.attrs[name] = np.atleast_1d(int(value) if isinstance(value, bool) else value)
+
+
+def _attributes(maps: xr.Dataset) -> dict[str, Any]:
     simulated = "SIMULATED " if maps.attrs.get("simulated") else ""
-    described = xr.Dataset(
-        {
-            name: (
-                DIMS,
-                field(maps, name).astype(np.float32, copy=False),
-                {"long_name": _NAMES[name], "units": _TECU},
-            )
-            for name in names
-        },
-        coords={name: (name, axis(maps, name), attrs) for name, attrs in _AXES.items()},
-        attrs={
-            "Conventions": "CF-1.11",
-            "title": f"{simulated}{_what(maps)} TEC maps",
-            "history": "written by tecast",
-            **{
-                name: value
-                for name, value in maps.attrs.items()
-                if name != "code_biases" and not (isinstance(value, str) and not value)
-            },
-            "product": product_of(maps).value,
-        },
-    )
-    if "rms" in names:
-        described["vtec"].attrs["ancillary_variables"] = "rms"
-    if "kind" in maps.coords:
-        kinds = axis(maps, "kind").astype(str)
-        described.coords["kind"] = (
-            "time",
-            kinds,
-            {"long_name": "final, rapid, analysis or forecast"},
-        )
-    encoding: dict[str, dict[str, Any]] = {name: {"_FillValue": None} for name in _AXES}
-    encoding["time"] |= _TIME
-    # What the netCDF4 library makes in memory depends on the clock, and cannot be appended to.
-    return bytes(described.to_netcdf(engine="h5netcdf", encoding=encoding))
+    own = {name: value for name, value in maps.attrs.items() if str(value) and value is not None}
+    own.pop("code_biases", None)
+    return {
+        "Conventions": "CF-1.11",
+        "title": f"{simulated}{_what(maps)} TEC maps",
+        "history": "written by tecast",
+        **own,
+        "product": product_of(maps).value,
+    }
 
 
 def _what(maps: xr.Dataset) -> str:
@@ -71,43 +91,3 @@ def _what(maps: xr.Dataset) -> str:
     if product_of(maps) in OBSERVED:
         return "observed"
     return "forecast" if is_prediction(maps) else product_of(maps).value
-
-
-def load_variables(content: bytes, *names: str) -> xr.Dataset:
-    """Those of the named variables that a NetCDF file has, with their coordinates."""
-    if content.startswith(b"CDF"):
-        raise NotIonexError("is NetCDF-3, and tecast reads NetCDF-4")
-    try:
-        with xr.open_dataset(content, engine="h5netcdf", decode_times=False) as file:
-            wanted = file[[name for name in names if name in file]]
-            if any(variable.size > MAX_VALUES for variable in wanted.variables.values()):
-                raise ValueError(f"a variable is past the limit of {MAX_VALUES} values")
-            return xr.decode_cf(wanted).load()
-    except (OSError, RuntimeError, ValueError, TypeError, OverflowError, KeyError) as error:
-        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
-        raise IonexError(f"is NetCDF, but cut off or damaged ({cause})") from None
-
-
-def parse_netcdf(content: bytes) -> xr.Dataset:
-    """Maps that `format_netcdf` wrote, or that xarray wrote from one of our datasets."""
-    file = load_variables(content, *_NAMES)
-    try:
-        # Single precision holds 28.8 as 28.799999.
-        vtec, *rms = (
-            field(file, n).astype(float).round(4) for n in _NAMES if n == "vtec" or n in file
-        )
-        times, lat, lon = (axis(file, name) for name in DIMS)
-    except InputError as error:
-        raise NotIonexError(f"is NetCDF, but {str(error).partition(': ')[2]}") from None
-    if times.dtype.kind != "M" or not len(times) or not (times[1:] > times[:-1]).all():
-        raise IonexError("is NetCDF, but its times are not dates in rising order")
-    maps = make_maps(times, vtec, *rms, lat=lat, lon=lon)
-    for name in ("kind", "origin"):
-        if name in file.coords and file[name].dims == ("time",):
-            maps.coords[name] = "time", axis(file, name).astype(str)
-    maps.attrs = {"centre": "unknown", "product": Product.UNKNOWN.value, "simulated": 0} | {
-        name: value.item() if isinstance(value, np.generic) else value
-        for name, value in file.attrs.items()
-        if name not in ("Conventions", "title", "history")
-    }
-    return maps.assign_attrs(product=product_of(maps).value)

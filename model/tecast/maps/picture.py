@@ -21,6 +21,7 @@ LAYERS = {  # The title, the colours and the unit.
     "vtec": ("Vertical TEC", "inferno", "TECU"),
     "rms": ("Standard deviation of vertical TEC", "inferno", "TECU"),
     "departure": ("Departure from the 27-day median", "RdBu_r", "%"),
+    "error": ("Forecast less observed TEC", "RdBu_r", "TECU"),
 }
 _FLAGS = ("simulated", "degraded", "stale")
 
@@ -31,13 +32,11 @@ def format_png(maps: xr.Dataset, time: np.datetime64, variable: str = "vtec") ->
     figure = Figure(figsize=(11, 5.6), dpi=100)
     axes = figure.add_axes((0.05, 0.09, 0.85, 0.83))
     values = interpolate(maps, time, LAT[:, None], LON, variable=variable)
-    if departs := variable == "departure":
-        image = draw_map(axes, values, colours, -100, 100)
-    else:  # One scale for the whole day, so that its pictures can be compared.
-        image = draw_map(
-            axes, values, colours, 0, float(np.nanmax(field(maps, variable), initial=1))
-        )
-    daylight, pen = zenith_cosine(time, LAT, LON), "dimgray" if departs else "white"
+    # One scale for the whole day, so that its pictures can be compared.
+    departs, signed = variable == "departure", colours == "RdBu_r"
+    top = 100 if departs else float(np.nanmax(np.abs(field(maps, variable)), initial=1))
+    image = draw_map(axes, values, colours, -top if signed else 0, top)
+    daylight, pen = zenith_cosine(time, LAT, LON), "dimgray" if signed else "white"
     axes.contour(LON, LAT, daylight, [0], colors=pen, linestyles="--", linewidths=0.9)
     bar = figure.add_axes((0.92, 0.09, 0.018, 0.83))
     figure.colorbar(image, bar, label=unit, extend="max" if departs else "neither")

@@ -10,7 +10,7 @@ import xarray as xr
 
 from tecast.errors import InputError, IonexError, NotIonexError
 from tecast.files import PathLike, files_in, read_capped
-from tecast.maps import glotec, netcdf
+from tecast.maps import glotec, netcdf_reader
 from tecast.maps.dataset import DIMS, LAT, LON, axis, field, make_maps, product_of, source_of
 from tecast.maps.grid import DEGREES_PER_SECOND
 from tecast.maps.interpolation import interpolate
@@ -118,9 +118,9 @@ def _on_the_hour(maps: xr.Dataset) -> xr.Dataset:
 def _parse(content: bytes, name: str) -> xr.Dataset:
     if content[:64].lstrip().startswith(b"{"):
         return glotec.parse_geojson(content, name)
-    if content.startswith(netcdf.MAGIC):
+    if content.startswith(netcdf_reader.MAGIC):
         try:
-            file = netcdf.load_variables(content, "TEC", glotec.FLAG)
+            file = netcdf_reader.load_variables(content, "TEC", glotec.FLAG)
         except IonexError as error:
             raise IonexError(f"{name}: {error}") from None
         if "TEC" in file:

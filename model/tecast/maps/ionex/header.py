@@ -18,9 +18,10 @@ NO_VALUE = 9999
 SIMULATED_MARK = "SIMULATED DATA"
 MAX_MAPS = 3000  # A day at 30 seconds.
 MAX_AXIS_NODES = 1441  # A quarter of a degree.
-_LABEL = re.compile(
-    "(PGM / RUN BY / DATE|COMMENT|DESCRIPTION|MAP DIMENSION|# OF MAPS IN FILE|EXPONENT|BASE RADIUS"
-    r"|HGT1 / HGT2 / DHGT|LAT1 / LAT2 / DLAT|LON1 / LON2 / DLON|PRN / BIAS / RMS)\s*$"
+_LABELS = (
+    *("PGM / RUN BY / DATE", "COMMENT", "DESCRIPTION", "MAP DIMENSION", "# OF MAPS IN FILE"),
+    *("EXPONENT", "BASE RADIUS", "HGT1 / HGT2 / DHGT", "LAT1 / LAT2 / DLAT", "LON1 / LON2 / DLON"),
+    "PRN / BIAS / RMS",
 )
 _NUMBER = re.compile(r"[-+]?\d*\.?\d+")
 
@@ -40,10 +41,11 @@ class Header:
 
 def parse_header(lines: list[str]) -> Header:
     records: defaultdict[str, list[str]] = defaultdict(list)
-    for line in lines:
-        # An accent, two bytes in UTF-8, pushes a comment's label further to the right still.
-        if label := _LABEL.search(line, LABEL_COLUMN - LABEL_SLACK):
-            records[label[1]].append(line[: label.start()])
+    for line in map(str.rstrip, lines):
+        # Found from the end, since an accent in UTF-8 pushes a comment's label to the right.
+        if line.endswith(_LABELS, LABEL_COLUMN - LABEL_SLACK):
+            label = next(filter(line.endswith, _LABELS))
+            records[label].append(line[: -len(label)])
 
     def first(label: str, default: float) -> float:
         return leading_number(records[label][0], label) if records[label] else default

@@ -17,8 +17,8 @@ from tecast.maps.ionex.header import LABEL_COLUMN, LABEL_SLACK, SIMULATED_MARK, 
 from tecast.maps.ionex.identity import identify
 from tecast.maps.ionex.packing import MAX_BYTES, unpack
 from tecast.maps.joining import joined
-from tecast.maps.netcdf import MAGIC as NETCDF
-from tecast.maps.netcdf import parse_netcdf
+from tecast.maps.netcdf_reader import MAGIC as NETCDF
+from tecast.maps.netcdf_reader import parse_netcdf
 from tecast.maps.origins import origin_label
 from tecast.maps.products import OBSERVED, day_in_name
 
