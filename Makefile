@@ -14,7 +14,8 @@ PYTEST := $(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist workste
 .PHONY: run demo test test-all lint bench dashboards
 
 run: $(VENV)/.serve
-	$(TECAST) serve $(if $(ARCHIVE),--archive "$(ARCHIVE)") $(if $(INDICES),--indices "$(INDICES)") $(ON_PORT)
+	$(TECAST) serve $(if $(ARCHIVE),--archive "$(ARCHIVE)") $(if $(INDICES),--indices "$(INDICES)") \
+		$(if $(REALTIME),--realtime "$(REALTIME)") $(ON_PORT)
 
 demo: $(VENV)/.serve
 	$(TECAST) demo $(ON_PORT)

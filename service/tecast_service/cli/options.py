@@ -26,6 +26,14 @@ Archives = Annotated[
 IndexSource = Annotated[
     str | None, typer.Option("--indices", metavar="URL_OR_FILE", help="Kp and F10.7.")
 ]
+RealtimeSource = Annotated[
+    str | None,
+    typer.Option(
+        "--realtime",
+        metavar="URL_OR_DIR",
+        help="Real-time maps for hourly updates, or `off`. [default: GloTEC, unless --archive]",
+    ),
+]
 IndexFile = Annotated[
     Path | None,
     typer.Option(

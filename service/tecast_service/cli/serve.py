@@ -13,7 +13,7 @@ from tecast.errors import InputError
 from tecast_service.api.app import create_app
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.cli.catalogue import open_catalogue
-from tecast_service.cli.options import Archives, DataDir, Device, IndexSource
+from tecast_service.cli.options import Archives, DataDir, Device, IndexSource, RealtimeSource
 from tecast_service.cli.scheduling import scheduling
 from tecast_service.cli.signals import until_signalled
 from tecast_service.logs import configure_logs
@@ -29,6 +29,7 @@ Port = Annotated[int | None, typer.Option(help="[default: 8000]")]
 def serve(
     archive: Archives = None,
     indices: IndexSource = None,
+    realtime: RealtimeSource = None,
     data_dir: DataDir = None,
     host: Host = None,
     port: Port = None,
@@ -39,7 +40,13 @@ def serve(
 ) -> None:
     """Run the API, the page and the scheduler."""
     with open_catalogue(
-        archive=archive, indices=indices, data_dir=data_dir, host=host, port=port, device=device
+        archive=archive,
+        indices=indices,
+        realtime=realtime,
+        data_dir=data_dir,
+        host=host,
+        port=port,
+        device=device,
     ) as opened:
         _run_server(*opened, with_scheduler=scheduler)
 
@@ -56,7 +63,12 @@ def demo(
     # Named outright, so that TECAST_DATABASE_URL cannot lead the demo into a real catalogue.
     database = sqlite_url(data_dir / "tecast.db")
     with open_catalogue(
-        archive=[SIMULATED], indices=SIMULATED, database_url=database, host=host, port=port
+        archive=[SIMULATED],
+        indices=SIMULATED,
+        realtime=SIMULATED,
+        database_url=database,
+        host=host,
+        port=port,
     ) as opened:
         _run_server(*opened, with_scheduler=True)
 

@@ -5,7 +5,7 @@ import math
 import typer
 
 from tecast_service.cli.catalogue import open_catalogue
-from tecast_service.cli.options import Archives, DataDir, Device, IndexSource
+from tecast_service.cli.options import Archives, DataDir, Device, IndexSource, RealtimeSource
 from tecast_service.cli.scheduling import scheduling
 from tecast_service.cli.signals import until_signalled
 from tecast_service.logs import configure_logs
@@ -17,11 +17,14 @@ app = typer.Typer()
 def worker(
     archive: Archives = None,
     indices: IndexSource = None,
+    realtime: RealtimeSource = None,
     data_dir: DataDir = None,
     device: Device = None,
 ) -> None:
     """Run the scheduler alone."""
-    opened = open_catalogue(archive=archive, indices=indices, data_dir=data_dir, device=device)
+    opened = open_catalogue(
+        archive=archive, indices=indices, realtime=realtime, data_dir=data_dir, device=device
+    )
     with opened as (settings, catalogue):
         configure_logs(settings.log_format)
         with until_signalled(catalogue.clock.stop), scheduling(settings, catalogue):
