@@ -2,14 +2,16 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import backfill, commands, library, limits, serving, soak, training
+from benchmarks import backfill, commands, library, limits, load, serving, soak, training
 from benchmarks.measuring import COLUMNS
 from tecast.verification.report import table
 
 SECTIONS = {
     "library": library.rows,
     "commands": commands.rows,
+    "mirror": commands.mirror_rows,
     "serving": serving.rows,
+    "load": load.rows,
     "limits": limits.rows,
     "backfill": backfill.rows,
     "training": training.rows,

@@ -1,10 +1,12 @@
 """Whole processes, from start to exit."""
 
 import subprocess
+import time
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from benchmarks.measuring import PLAIN_PYTHON, TECAST, Job, Row, race
+from benchmarks.measuring import PLAIN_PYTHON, TECAST, Job, Row, duration, race, run, server
 
 
 def rows(data: Path, scratch: Path) -> Iterator[Row]:
@@ -28,7 +30,32 @@ def rows(data: Path, scratch: Path) -> Iterator[Row]:
     yield race(
         "`tecast point` on a file", _job(TECAST, "point", large[0], "--lat=50", "--lon=5"), imports
     )
-    yield race("`tecast --help`", _job(TECAST, "--help"), {})
+    for option in ("--help", "--version"):
+        yield race(f"`tecast {option}`", _job(TECAST, option), {})
+
+
+def mirror_rows(data: Path, scratch: Path) -> Iterator[Row]:
+    """A month of simulated maps, from a server that has built none of its files yet."""
+    today, catalogue = datetime.now(UTC).date(), ("--data-dir", scratch / "data")
+    run(
+        TECAST,
+        "backfill",
+        today - timedelta(30),
+        today - timedelta(2),
+        "--archive=simulated",
+        *catalogue,
+    )
+    with server(TECAST, "serve", "--no-scheduler", *catalogue, "--port") as (url, _):
+        for work, options in [
+            ("a month into an empty folder", []),
+            ("the month again, unchanged", []),
+            ("a month for MintPy, plain and packed", ["--names=mintpy"]),
+            ("one day", ["--names=rmextract", f"--start={today}", f"--end={today}"]),
+        ]:
+            start = time.perf_counter()
+            peak = run(TECAST, "mirror", scratch / "ionex", "--server", url, *options)
+            taken = duration(time.perf_counter() - start)
+            yield [f"`tecast mirror`, {work}", f"{taken}, peak {peak:.0f} MB", "", ""]
 
 
 def _job(*command: object) -> Job:

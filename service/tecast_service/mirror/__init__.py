@@ -1,0 +1,1 @@
+"""A client of the API that keeps a folder of IONEX files current."""
