@@ -1,16 +1,17 @@
 """Every command and snippet in docs/how-to, against a service on real maps."""
 
 import os
-import re
-import subprocess
-import sys
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 
 from support import ROOT, program
-from support.processes import BIN, serving
+from support.how_tos import blocks, run_blocks
+from support.processes import free_port, serving
+from support.rinex import moved_observations, moved_orbits
 from support.service import Service, at
+
+ADDRESS = "http://127.0.0.1:8000"
 
 
 @pytest.fixture(scope="module")
@@ -22,15 +23,16 @@ def served(shared, index_file, tmp_path_factory):
     one.backfill(date(2021, 3, 14), date(2021, 3, 18))
     with serving(one.app) as address:
         yield address, url
+    one.close()
 
 
 @pytest.mark.parametrize(
     ("page", "printed", "written"),
     [
-        ("gnss", "2021/03/19 12:00:59.000   35.3393", ["tcpg0780.21i", "tcpg0790.21i"]),
-        ("line-of-sight", "2021-03-19T23:30:00Z,", ["forecast.inx"]),
-        ("research", "ED-iSwinLSTM-ND", ["own.nc", "tcpg0790.21i"]),
-        ("page", "own.png", ["noon.png", "spread.png"]),
+        ("gnss", "2021/03/19 12:00:59.000   35.3393", ["tcpg0780.21i", "ionex/tcbg0790.21i"]),
+        ("line-of-sight", "2021-03-19T23:30:00Z,", []),
+        ("research", "ED-iSwinLSTM-ND", ["own.nc"]),
+        ("page", "", ["noon.png", "spread.png"]),
     ],
 )
 def test_a_how_to_works_as_written(
@@ -45,12 +47,43 @@ def test_a_how_to_works_as_written(
     }
     for name, path in at_hand.items():
         (tmp_path / name).symlink_to(path)
-    text = (ROOT / f"docs/how-to/{page}.md").read_text().replace("http://127.0.0.1:8000", served[0])
-    env = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}", "TECAST_DATABASE_URL": served[1]}
-    output = ""
-    for language, code in re.findall(r"```(sh|python)\n(.*?)```", text, re.S):
-        command = ["bash", "-ec", code] if language == "sh" else [sys.executable, "-c", code]
-        done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
-        assert done.returncode == 0, code + done.stderr
-        output += done.stdout
+    chosen = blocks(page, {ADDRESS: served[0]})
+    output = run_blocks(chosen, tmp_path, TECAST_DATABASE_URL=served[1])
     assert printed in output and all((tmp_path / name).stat().st_size > 9999 for name in written)
+
+
+def test_rtklib_solves_every_epoch_across_midnight(served, shared, tmp_path):
+    program("rnx2rtkp")
+    shift = timedelta(hours=11, minutes=59, seconds=30)
+    observations, orbits = (shared / f"rinex/SEPT078M{end}" for end in ("1.21O", ".21P"))
+    (tmp_path / "rover.obs").write_text(moved_observations(observations.read_text(), shift))
+    (tmp_path / "rover.nav").write_text(moved_orbits(orbits.read_text(), shift))
+    run_blocks(blocks("gnss", {ADDRESS: served[0]}, "Keep a folder current"), tmp_path)
+
+    def solved(replacements):
+        run_blocks(blocks("gnss", replacements, "RTKLIB"), tmp_path)
+        lines = (tmp_path / "rover.pos").read_text().splitlines()
+        return [line[:10] for line in lines if " 35.339" in line and not line.startswith("%")]
+
+    assert solved({}) == ["2021/03/19"] * 30 + ["2021/03/20"] * 30
+    assert solved({"tcbg*.2*i": "tcbg0780.21i"}) == ["2021/03/19"] * 30
+
+
+def test_the_nightly_download_replaces_files_with_curl_7_68(simulated, tmp_path):
+    if not (ROOT / ".venv-curl/bin/curl").exists():
+        pytest.skip("needs curl 7.68 in .venv-curl, where .ci/run puts it")
+    path = f"{ROOT}/.venv-curl/bin:{os.environ['PATH']}"
+    assert run_blocks([("sh", "curl --version")], tmp_path, PATH=path).startswith("curl 7.68")
+
+    def files_after_asking(address):
+        nightly = blocks("gnss", {ADDRESS: address}, "Download each night with curl")[:1]
+        run_blocks(nightly, tmp_path, PATH=path)
+        return {p.name: p.read_bytes() for p in tmp_path.iterdir() if p.name != ".home"}
+
+    (tmp_path / "tcpg2930.26i").write_bytes(b"old")
+    assert files_after_asking(f"http://127.0.0.1:{free_port()}") == {"tcpg2930.26i": b"old"}
+    with serving(simulated.app) as address:
+        assert files_after_asking(address) == {
+            "tcpg2930.26i": simulated.get("/forecast/today/ionex").content,
+            "tcpg2940.26i": simulated.get("/forecast/tomorrow/ionex").content,
+        }

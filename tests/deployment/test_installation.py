@@ -11,6 +11,7 @@ import psycopg
 import pytest
 
 from support import ROOT, program
+from support.how_tos import blocks
 from support.processes import BIN, free_port, running, serving, wait_for_ok, wait_until
 
 
@@ -204,3 +205,26 @@ def test_nginx_proxies_with_the_composed_configuration(simulated, tmp_path):
                 wait_for_ok(f"http://127.0.0.1:{port}{path}").content == simulated.get(path).content
             )
             assert httpx.post(f"http://127.0.0.1:{port}/no-webhook").status_code == 204
+
+
+@pytest.mark.slow
+def test_the_systemd_how_to_gives_a_unit_that_verifies_and_serves(source, tmp_path):
+    program("systemd-analyze")
+    places = {"/opt/tecast": f"{tmp_path}/opt", "/etc/systemd/system": str(tmp_path)}
+    unit = (ROOT / "systemd/tecast.service").read_text().replace("/opt/tecast", f"{tmp_path}/opt")
+    clone = shutil.copytree(source, tmp_path / "clone")
+    (clone / "systemd").mkdir()
+    (clone / "systemd/tecast.service").write_text(unit)
+    [(_, commands)] = blocks("systemd", places | {"python3 -m": f"{sys.executable} -m"})
+    done = subprocess.run(["bash", "-ec", commands], cwd=clone, capture_output=True, text=True)
+    # A wrong line in a unit is only a warning.
+    assert done.returncode == 0 and "tecast.service" not in done.stderr, done.stderr
+    lines = dict(line.split("=", 1) for line in unit.splitlines() if "=" in line)
+    env = dict(
+        pair.replace("%S", str(tmp_path)).split("=") for pair in lines["Environment"].split()
+    )
+    env |= {"TECAST_ARCHIVE": "simulated", "TECAST_PORT": str(port := free_port())}
+    with running(lines["ExecStart"].split(), tmp_path / "log", env, "/") as server:
+        wait_for_ok(f"http://127.0.0.1:{port}/ready")
+        server.terminate()
+        assert server.wait(60) == 0 and (tmp_path / "tecast/tecast.db").exists()
