@@ -18,6 +18,9 @@ import numpy as np
 import orjson
 
 from benchmarks.measuring import TECAST, Job, Row, duration, medians, memory, race, run, server
+from tecast_service.catalogue.database import Catalogue
+from tecast_service.scoreboard.kept import keep_scoreboards
+from tecast_service.settings import sqlite_url
 
 TODAY = datetime.now(UTC).date()
 DAY = TODAY - timedelta(2)
@@ -117,7 +120,7 @@ def _beside_peers(url: str, folder: Path) -> Iterator[Row]:
     )
     for path, work in {
         "/now?south=50&north=50&west=5&east=5": "`/now` for one node",
-        f"/netcdf?source=best&start={DAY - timedelta(26)}&end={TODAY}": "28 days of the best estimate",
+        f"/netcdf?source=best&start={DAY - timedelta(26)}&end={TODAY}": "28 best days",
         f"/alerts?start={DAY - timedelta(10)}&end={DAY}": "`/alerts` over 11 days",
     }.items():
         yield race(work, _asking(url, path), {})
@@ -189,3 +192,6 @@ def _repeat_into_the_past(path: Path, times: int) -> None:
                 f"INSERT OR IGNORE INTO {table} SELECT {values} FROM month", shifts
             )
             database.execute("DROP TABLE month")
+        database.execute("DELETE FROM kept_scoreboards")
+    with closing(Catalogue(sqlite_url(path))) as catalogue:
+        keep_scoreboards(catalogue)  # As the worker does after it has scored a day.
