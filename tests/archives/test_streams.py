@@ -133,6 +133,9 @@ def test_noaa_is_asked_for_250_mb_at_first_and_100_a_day_across_restarts(start, 
 
 def test_hours_missed_while_down_come_from_the_days_file(start, hosts):
     (one := start("2026-10-20 03:30")).refresh()
+    hosts.fault = lambda host, path: path.endswith(".nc") and Reply(500)
+    one.refresh("2026-10-20 14:00")
+    hosts.fault = lambda host, path: None
     one.refresh("2026-10-20 15:30")
     assert_simulated(one.maps(), 39)
 

@@ -15,15 +15,16 @@ REMEMBERED = timedelta(days=14)
 _HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
 
 
-def allows(session: Session, size: int, now: datetime, *, live: bool) -> bool:
-    def spent(within: timedelta | None) -> int:
-        total = select(func.sum(StreamDownload.size)).filter_by(live=live)
-        recent = total.where(StreamDownload.asked_at > now - within) if within else total
-        return session.scalar(recent) or 0
-
-    if live:
-        return spent(_HOUR) < LIVE_BYTES_A_DAY / 24 and spent(_DAY) + size <= LIVE_BYTES_A_DAY
-    return spent(None) + size <= PAST_BYTES_AT_FIRST or spent(_DAY) + size <= PAST_BYTES_A_DAY
+def charge(session: Session, request: StreamDownload) -> bool:
+    """Adds the request if the allowance has room for it, and forgets those that no longer count."""
+    if not _has_room(session, request):
+        return False
+    now, empty = request.asked_at, StreamDownload.size == 0
+    replaced = (StreamDownload.path == request.path) | (StreamDownload.asked_at < now - REMEMBERED)
+    past_its_day = StreamDownload.live & (StreamDownload.asked_at < now - 2 * _DAY)
+    session.execute(delete(StreamDownload).where((empty & replaced) | past_its_day))
+    session.add(request)
+    return True
 
 
 def recent_requests(session: Session, now: datetime) -> dict[str, StreamDownload]:
@@ -34,10 +35,14 @@ def recent_requests(session: Session, now: datetime) -> dict[str, StreamDownload
     }
 
 
-def note_request(session: Session, request: StreamDownload) -> None:
-    """It forgets those that no longer bear on the allowance, or on when to ask again."""
-    now, empty = request.asked_at, StreamDownload.size == 0
-    replaced = (StreamDownload.path == request.path) | (StreamDownload.asked_at < now - REMEMBERED)
-    past_its_day = StreamDownload.live & (StreamDownload.asked_at < now - 2 * _DAY)
-    session.execute(delete(StreamDownload).where((empty & replaced) | past_its_day))
-    session.add(request)
+def _has_room(session: Session, request: StreamDownload) -> bool:
+    def spent(within: timedelta | None) -> int:
+        total = select(func.sum(StreamDownload.size)).filter_by(live=request.live)
+        if within:
+            total = total.where(StreamDownload.asked_at > request.asked_at - within)
+        return session.scalar(total) or 0
+
+    in_a_day = spent(_DAY) + request.size
+    if request.live:
+        return in_a_day <= LIVE_BYTES_A_DAY and spent(_HOUR) < LIVE_BYTES_A_DAY / 24
+    return in_a_day <= PAST_BYTES_A_DAY or spent(None) + request.size <= PAST_BYTES_AT_FIRST

@@ -76,7 +76,7 @@ class StreamDownload(Base):
     live: Mapped[bool]  # For the newest hour, and not for past ones.
     asked_at: Mapped[datetime]
     size: Mapped[int]  # In bytes. 0 if nothing came.
-    stamp: Mapped[str | None]
+    stamp: Mapped[str | None]  # Only if the file was read to its end.
 
 
 class Notification(Base):

@@ -81,7 +81,7 @@ class _Refresh:
         """The allowance buys one file for each hour, so a bad one is not followed by another."""
         files = self._stream.files_of_hour(hour)
         for file in files:
-            if hour in self._held or any(not f.grows and self._last(f).size for f in files):
+            if hour in self._held or any(not f.grows and self._last(f).stamp for f in files):
                 return
             if self._now >= hour + file.delay and self._has_waited(self._last(file), hour):
                 yield file
@@ -111,40 +111,46 @@ class _Refresh:
         return StreamDownload(asked_at=self._now - allowance.REMEMBERED, size=0, stamp=None)
 
     def _take(self, file: StreamFile, day: date, *, live: bool) -> None:
+        """The request is charged first, so that it counts even if this process is killed."""
         self._catalogue.clock.check()
-        with self._catalogue.read() as session:
-            if not allowance.allows(session, file.size, self._now, live=live):
+        stream, before = self._stream, self._stream.bytes_received
+        request = StreamDownload(stream=stream.name, path=file.path, live=live, asked_at=self._now)
+        request.size, request.stamp, known = file.size, None, self._last(file, day).stamp
+        with self._catalogue.write() as session:
+            if not allowance.charge(session, request):
                 return
-        stream, stamp = self._stream, self._last(file, day).stamp
-        request = StreamDownload(stream=stream.name, path=file.path, live=live, stamp=stamp)
-        request.asked_at, request.size, before = self._now, 0, stream.bytes_received
+        self._requests[file.path], download, begun = request, None, False
         try:
-            if download := stream.fetch(file, stamp):
-                request.size, request.stamp = file.size, download.stamp
+            if download := stream.fetch(file, known):
                 self._store(download, day)
-            health.note_answer(self._source, self._now)
+            else:
+                health.note_answer(self._source, self._now)
+            request.stamp = download.stamp if download else known
         except AbsentError:
             health.note_answer(self._source, self._now)
         except (BrokenOffError, BadBodyError):
-            request.size = file.size
+            begun = True
             raise
-        except (InputError, IonexError) as error:
-            if not stream.is_local:
-                health.note_fault(self._source, self._now, error)
-            elif not isinstance(error, NotIonexError):  # A folder may hold anything.
-                health.note_bad_file(self._source, self._now, error)
         finally:
-            request.size = max(request.size, stream.bytes_received - before)
-            self._requests[file.path] = request
+            usual = file.size if download or begun else 0
+            request.size = max(usual, stream.bytes_received - before)
             with self._catalogue.write() as session:
-                allowance.note_request(session, request)
+                session.merge(request)
 
     def _store(self, download: Download, day: date) -> None:
-        maps = parse_realtime(download.content, download.name, self._neighbours(day))
         now, oldest = self._catalogue.clock.now(), start_of(self._days[-1])
-        maps = maps.sel(time=slice(as_datetime64(oldest), as_datetime64(now)))
-        with self._catalogue.write() as session:
-            new = realtime.store_realtime(session, maps, self._stream.name, now)
+        try:
+            maps = parse_realtime(download.content, download.name, self._neighbours(day))
+            maps = maps.sel(time=slice(as_datetime64(oldest), as_datetime64(now)))
+            with self._catalogue.write() as session:
+                new = realtime.store_realtime(session, maps, self._stream.name, now)
+        except (InputError, IonexError) as error:
+            if not self._stream.is_local:
+                health.note_fault(self._source, now, error)
+            elif not isinstance(error, NotIonexError):  # A folder may hold anything.
+                health.note_bad_file(self._source, now, error)
+            return
+        health.note_answer(self._source, now)
         self._held |= new
         if new:
             log.info("took in %s up to %s", download.name, f"{max(new):%F %R}")
