@@ -1,4 +1,6 @@
+import codecs
 import gzip
+import re
 from datetime import date
 
 import ncompress
@@ -63,6 +65,12 @@ def test_a_geojson_map_lands_on_our_nodes_and_the_hour(minute):
     np.testing.assert_allclose(maps.vtec, sunlit(maps.time.values), atol=0.03)
     assert maps.quality_flag.sel(lat=[30, -30], lon=0).values.tolist() == [[5, 0]]
     assert (maps.centre, maps.attrs["product"], maps.quality) == ("NOAA", "realtime", "")
+
+
+@pytest.mark.parametrize("gap", [b"null", b"NaN", b"Infinity"])
+def test_a_point_without_a_value_is_a_small_gap(gap):
+    content = codecs.BOM_UTF8 + re.sub(rb'(?<="tec":)[\d.]+', gap, geojson(START), count=1)
+    assert 1 <= parse_realtime(content, "x").vtec.isnull().sum() <= 4
 
 
 def test_a_map_far_from_any_hour_gives_none():

@@ -3,8 +3,9 @@
 They keep NOAA's grid of cell centres here. `tecast.maps.realtime` brings them to ours.
 """
 
+import json
+
 import numpy as np
-import orjson
 import xarray as xr
 
 from tecast.errors import InputError
@@ -19,7 +20,9 @@ _NAMES = {"TEC": "vtec", "latitude": "lat", "longitude": "lon"}
 
 def parse_geojson(content: bytes, name: str) -> xr.Dataset:
     try:
-        document = orjson.loads(content)
+        document = json.loads(
+            content
+        )  # Unlike orjson, it takes the NaN that Python's writers emit.
         time, points = as_time(document["time_tag"]), document["features"]
         places = np.array([point["geometry"]["coordinates"][:2] for point in points], float)
         values = np.array(
@@ -28,11 +31,11 @@ def parse_geojson(content: bytes, name: str) -> xr.Dataset:
         (lon, columns), (lat, rows) = (np.unique(one, return_inverse=True) for one in places.T)
         if len(lat) * len(lon) > 2 * len(points):
             raise ValueError("its points do not fill a grid")
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:120]
         raise InputError(f"{name}: is not a whole GloTEC map in GeoJSON ({cause})") from None
     vtec, flags = grids = np.full((2, 1, len(lat), len(lon)), np.nan)
-    grids[:, 0, rows, columns] = values.T
+    grids[:, 0, rows, columns] = np.where(np.isfinite(values), values, np.nan).T
     maps = make_maps([time], vtec, lat=lat, lon=lon, source=name)
     simulated = int(bool(document.get("simulated")))
     return _described(

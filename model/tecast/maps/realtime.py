@@ -1,5 +1,6 @@
 """Any real-time stream as checked maps on the hour, on the standard grid."""
 
+import codecs
 import logging
 import os
 from collections.abc import Iterable, Iterator
@@ -116,7 +117,7 @@ def _on_the_hour(maps: xr.Dataset) -> xr.Dataset:
 
 
 def _parse(content: bytes, name: str) -> xr.Dataset:
-    if content[:64].lstrip().startswith(b"{"):
+    if content[:64].removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
         return glotec.parse_geojson(content, name)
     if content.startswith(netcdf_reader.MAGIC):
         try:
