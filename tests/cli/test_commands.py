@@ -11,14 +11,16 @@ from matplotlib.image import imread
 from typer.testing import CliRunner
 
 import tecast
+from support import ROOT
 from support.files import LOGIN_PAGE, plain_file, write_days
-from support.processes import TECAST, free_port, running, tecast_command, wait_for_ok
+from support.processes import TECAST, free_port, invoke, running, tecast_command, wait_for_ok
 from tecast.errors import InputError
 from tecast.forecasting.model import load_model
 from tecast.forecasting.run import lead_day_of
 from tecast.maps.picture import format_png
 from tecast.maps.products import Product
 from tecast_service.cli.main import COMMANDS, app
+from tecast_service.settings import Settings
 
 EVERY_COMMAND = [[name] for name in COMMANDS] + [
     ["models", name] for name in ("list", "promote", "rollback")
@@ -58,10 +60,6 @@ def test_a_forecast_starts_no_telemetry(files, tmp_path):
     env = {"HOME": str(home), "https_proxy": "http://127.0.0.1:1"}
     subprocess.run([TECAST, "forecast", *files, "--out", tmp_path], env=env, check=True)
     assert list(home.rglob("*")) == []
-
-
-def invoke(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def test_the_version_is_the_packages():
@@ -185,3 +183,27 @@ def test_the_demo_gets_ready_offline_in_a_folder_of_its_own(tmp_path):
     assert tecast_command("models", "list", "--data-dir", tmp_path / "data-demo").stdout.startswith(
         "* "
     )
+
+
+def test_the_manual_lists_every_command_and_setting():
+    page = (ROOT / "docs/configuration.md").read_text()
+    assert [name for name in COMMANDS if f"`tecast {name}" not in page] == []
+    assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in page] == []
+
+
+def test_evaluate_gives_rows_by_day_and_latitude_and_a_report(tmp_path):
+    write_days(tmp_path / "maps", date(2026, 3, 16), date(2026, 3, 20))
+    done = invoke("evaluate", tmp_path / "maps", "--json", "--report", page := tmp_path / "r.html")
+    result = json.loads(done.stdout)
+    assert {row["day"] for row in result["days"]} == {"2026-03-19", "2026-03-20"}
+    assert len(result["scores"][0]["rmse_by_latitude"]) > 2 and "updates" not in result
+    assert page.read_text().count("<img") >= 3
+    assert invoke("evaluate", tmp_path / "maps", "--report", tmp_path).exit_code == 2
+
+
+@pytest.mark.slow
+def test_evaluate_scores_the_updates_when_given_a_stream(shared):
+    stream = "--realtime", shared / "realtime/jpl", "--end", "2024-08-21"
+    updates = json.loads(invoke("evaluate", shared / "rapid", *stream, "--json").stdout)["updates"]
+    first = updates["by_lead"][0]
+    assert first["lead_hours"] == 0 and first["update"]["rmse"] < first["daily_run"]["rmse"]
