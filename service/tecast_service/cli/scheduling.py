@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.clock import Stopping
+from tecast_service.notifications.notifier import Notifier
 from tecast_service.pipeline.scheduler import Scheduler
 from tecast_service.pipeline.worker import Worker
 from tecast_service.settings import Settings
@@ -17,7 +18,9 @@ log = logging.getLogger(__name__)
 @contextmanager
 def scheduling(settings: Settings, catalogue: Catalogue) -> Iterator[None]:
     scheduler = Scheduler(Worker(settings, catalogue), settings.tick_seconds)
+    notifier = Notifier(settings, catalogue)
     scheduler.start()
+    notifier.start()
     try:
         with suppress(Stopping):
             yield
