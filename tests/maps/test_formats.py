@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from support.files import plain_file, simulated_maps, write_days
-from tecast import forecast, read_ionex
+from tecast import forecast, read_ionex, write_ionex
 from tecast.errors import InputError, IonexError
 from tecast.maps.folders import Folder
 from tecast.maps.ionex.reader import parse_ionex
@@ -106,6 +106,12 @@ def test_a_folder_is_joined_from_its_best_files(tmp_path, caplog):
     np.testing.assert_array_equal(maps.vtec[48:], simulated_maps(LAST, LAST, Product.RAPID)[0].vtec)
     assert maps.attrs["product"] == "rapid" and "|final|" in maps.origin.values[47]
     assert "codg0790.26i" in caplog.text and "notes" not in caplog.text
+
+
+def test_an_empty_final_file_gives_way_to_a_rapid_one(tmp_path):
+    (rapid,) = write_days(tmp_path, FIRST, FIRST)
+    write_ionex(DAY.where(False), tmp_path / "empty", day=str(FIRST))
+    np.testing.assert_array_equal(read_ionex(tmp_path).vtec, read_ionex(rapid).vtec)
 
 
 def test_a_named_file_that_is_bad_or_an_empty_folder_is_an_error(tmp_path):

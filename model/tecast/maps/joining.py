@@ -30,8 +30,9 @@ _BEST_FIRST = [
 def joined(maps: Maps) -> xr.Dataset:
     """Where datasets overlap, final maps win over rapid ones, and those over all others.
 
-    Of equals, CODE's win, then the IGS's, then the last given. A 24:00 map gives way to the next
-    day's own. Attributes stay if all agree on them, and `product` is that of the least one used.
+    An empty file comes last. Of equals, CODE's win, then the IGS's, then the last given. A 24:00
+    map gives way to the next day's own. Attributes stay if all agree on them, and `product` is
+    that of the least one used.
     """
     if isinstance(maps, xr.Dataset):
         return maps
@@ -73,9 +74,9 @@ def _on_one_grid(parts: list[Any]) -> list[xr.Dataset]:
     return parts if len(grids) == 1 else [on_standard_grid(part) for part in parts]
 
 
-def _rank(maps: xr.Dataset) -> tuple[int, int]:
+def _rank(maps: xr.Dataset) -> tuple[bool, int, int]:
     centre = {CODE: 0, "IGS": 1}.get(maps.attrs.get("centre", ""), 2)
-    return _BEST_FIRST.index(product_of(maps)), centre
+    return bool(np.isnan(field(maps)).all()), _BEST_FIRST.index(product_of(maps)), centre
 
 
 def _kept(best_first: list[xr.Dataset]) -> list[Mask]:

@@ -34,17 +34,20 @@ from tecast.maps.ionex.header import (
 from tecast.maps.ionex.packing import pack
 from tecast.maps.ionex.remarks import remarks
 from tecast.maps.products import TECAST, day_in_name
+from tecast.times import as_time, day_of
 
 _LOWEST = -9999
 
 
-def write_ionex(maps: xr.Dataset, path: str | os.PathLike[str], *, day: date | None = None) -> None:
+def write_ionex(
+    maps: xr.Dataset, path: str | os.PathLike[str], *, day: date | str | None = None
+) -> None:
     """Write `vtec`, and `rms` if there is one, to 0.1 TECU, as a file made by tecast.
 
     With `day`, or under a daily name such as `tcpg0790.25i`, the file holds that day's maps from
     00:00 to 24:00. Otherwise it holds all of them. A name ending in `.gz` or `.Z` is packed.
     """
-    day = day or day_in_name(Path(path).name)
+    day = day_of(as_time(day)) if day else day_in_name(Path(path).name)
     write_whole(path, pack(format_ionex(one_day(maps, day) if day else maps), Path(path).suffix))
 
 
