@@ -170,7 +170,7 @@ class Downloader:
         if text.isdecimal():
             return timedelta(seconds=min(float(text), LONGEST_RETRY_AFTER.total_seconds()))
         until = _http_time(text)
-        return until and min(until - self._clock.now(), LONGEST_RETRY_AFTER)
+        return min(until - self._clock.now(), LONGEST_RETRY_AFTER) if until else None
 
 
 def _http_time(text: str) -> datetime | None:

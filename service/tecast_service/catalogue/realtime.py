@@ -24,10 +24,10 @@ _LOST = Damage.key.startswith(RealtimeMap.__tablename__) & Damage.repaired_at.is
 def store_realtime(session: Session, maps: xr.Dataset, stream: str, now: datetime) -> set[datetime]:
     """Adds and returns the hours not yet held. A held map stays, since an update has read it."""
     hours = [as_datetime(time) for time in axis(maps, "time")]
-    simulated, usable = bool(maps.attrs["simulated"]), np.isfinite(field(maps)).any(axis=(1, 2))
+    simulated = bool(maps.attrs["simulated"])
     require_same_kind_of_data(session, source_of(maps), simulated)
     held = realtime_hours(session, min(hours, default=now))
-    new = {hour: index for index, hour in enumerate(hours) if usable[index] and hour not in held}
+    new = {hour: index for index, hour in enumerate(hours) if hour not in held}
     any_lost = bool(lost_maps(session))
     for hour, index in new.items():
         row = RealtimeMap(

@@ -1,10 +1,10 @@
 """Where notifications go. Their URLs are secrets, so each is known only by its number."""
 
 import logging
+import re
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from apprise import Apprise, AppriseAsset
-from apprise.utils.parse import parse_urls
 
 from tecast.errors import InputError
 
@@ -16,7 +16,7 @@ for _name in ("apprise", "urllib3"):
 
 
 def parse_endpoints(setting: str) -> list[Apprise]:
-    urls = parse_urls(setting) or [setting]
+    urls = re.split(r"[\s,]+(?=\w+://)", setting.strip())  # A URL may hold commas of its own.
     return [_endpoint(url, number) for number, url in enumerate(urls, 1)]
 
 
