@@ -242,6 +242,7 @@ def test_the_error_is_the_daily_run_less_the_observed_maps(simulated):
     )
     error = simulated.json(f"/best/{DAY}?variable=error")["error"]
     np.testing.assert_allclose(error[:-1:2], run - truth, atol=0.011)
+    assert simulated.get(f"/best/{DAY}/map.png?variable=error").content[1:4] == b"PNG"
     assert simulated.get("/best/today?variable=error").status_code == 404
 
 

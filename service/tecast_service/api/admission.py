@@ -1,6 +1,6 @@
-"""How much work is taken on at once. What finds no place soon is refused with a 503.
+"""How much work is taken on at once. What finds no free slot soon is refused with a 503.
 
-Large requests have places of their own, so that they never crowd out the small ones.
+Large requests have slots of their own, so that they never crowd out the small ones.
 """
 
 import asyncio
@@ -21,7 +21,7 @@ _SMALL_BODY_BYTES = 2**16
 _PIECE_BYTES = 2**18
 
 
-class _Places:
+class _Slots:
     def __init__(self, count: int, wait_seconds: float) -> None:
         self._free, self._wait_seconds = asyncio.Semaphore(count), wait_seconds
 
@@ -39,19 +39,19 @@ class _Places:
 
 
 class Builds:
-    """A dependency of every route: it takes in the body, then a place to build the answer in."""
+    """A dependency of every route: it takes in the body, then a slot to build the answer in."""
 
     def __init__(self, watch: CatalogueWatch) -> None:
         self._watch = watch
         # Builds share one interpreter, so more at once would only take more memory.
-        self._small, self._large = _Places(4, wait_seconds=10), _Places(1, wait_seconds=20)
+        self._small, self._large = _Slots(4, wait_seconds=10), _Slots(1, wait_seconds=20)
 
     async def __call__(self, request: Request) -> AsyncIterator[None]:
         if request.scope["route"].path == "/health":
             yield
             return
-        places = self._large if _is_large(request) else self._small
-        async with uploads.received(request), places.one():
+        slots = self._large if _is_large(request) else self._small
+        async with uploads.received(request), slots.one():
             await self._watch.look()
             if self._watch.frozen:
                 raise UnavailableError("the catalogue's database does not answer")
@@ -68,7 +68,7 @@ class Transfers:
 
     app: ASGIApp
     counts: Counter[tuple[str, int]]
-    _large: _Places = field(default_factory=lambda: _Places(4, wait_seconds=1.5))
+    _large: _Slots = field(default_factory=lambda: _Slots(4, wait_seconds=1.5))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":

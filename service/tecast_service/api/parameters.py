@@ -19,9 +19,9 @@ from pydantic_core import core_schema
 from tecast.errors import InputError
 from tecast.maps.ranges import LATITUDE, LONGITUDE, Range
 from tecast.maps.regions import cut_region
-from tecast.times import as_time, day_of, midnight
+from tecast.times import FIRST_DAY, LAST_DAY, as_time, day_of, midnight
 from tecast_service.clock import as_datetime64
-from tecast_service.queries.estimates import Estimates, Source
+from tecast_service.queries.estimates import Estimates, MapSource
 from tecast_service.queries.places import Day
 from tecast_service.queries.ranges import cut_times
 
@@ -78,7 +78,7 @@ LeadDay = Annotated[
     Query(ge=1, description="1 for the day's own run, 2 for that of the day before, and so on."),
 ]
 WantedSource = Annotated[
-    Annotated[Source, AnyCase] | None,
+    Annotated[MapSource, AnyCase] | None,
     Query(description="`best` by default, and `forecast` if `lead_day` is given."),
 ]
 Format = Annotated[Literal["json", "csv"], AnyCase, Query(alias="format")]
@@ -114,6 +114,16 @@ def read_span(
 ) -> tuple[np.datetime64 | None, np.datetime64 | None]:
     first = None if start is None else read_time(store, "start", start)
     return first, None if end is None else read_time(store, "end", end)
+
+
+async def _days(start: FirstDay = None, end: LastDay = None) -> tuple[date, date]:
+    first, last = start or FIRST_DAY, end or LAST_DAY
+    if last < first:
+        raise InputError(f"end must be on or after start ({first}), not {last}")
+    return first, last
+
+
+WantedDays = Annotated[tuple[date, date], Depends(_days)]
 
 
 async def _day(

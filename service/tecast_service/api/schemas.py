@@ -99,7 +99,7 @@ class Flags(BaseModel):
     simulated: bool
 
 
-class Layer(BaseModel):
+class UsedSource(BaseModel):
     kind: Kind
     name: str = Field(description="The file or the run.")
     centre: str
@@ -112,7 +112,7 @@ class Best(Estimate, Flags):
     departure: Cube | None = Field(None, description="From the 27-day median, in percent.")
     error: Cube | None = Field(None, description="The daily run less the observed maps, in TECU.")
     day: date
-    sources: list[Layer] = Field(description="What its maps were taken from, the best first.")
+    sources: list[UsedSource] = Field(description="What its maps were taken from, the best first.")
 
 
 class BestDay(BaseModel):

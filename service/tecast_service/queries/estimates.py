@@ -22,7 +22,7 @@ from tecast_service.queries.forecasts import Forecasts, choose, no_forecast_yet
 from tecast_service.queries.layers import Kind, Layer, merge_layers
 from tecast_service.queries.places import Day, MapsOfDay, Places
 
-Source = Literal["best", "forecast", "observed"]
+MapSource = Literal["best", "forecast", "observed"]
 BEST_NAME = ArchiveName("TEC0OPSBST", "tcbg")
 _DAYS_IN_MEMORY = 12  # Two megabytes each.
 
@@ -61,7 +61,7 @@ class Estimates:
             nearest = coverage.nearest_observed(session, wanted)
         raise coverage.naming_nearest(f"there are no observed maps for {wanted}", wanted, nearest)
 
-    def maps_of(self, source: Source | None, lead_day: int | None) -> MapsOfDay:
+    def maps_of(self, source: MapSource | None, lead_day: int | None) -> MapsOfDay:
         """By default the best estimate, or the forecast if a lead day is given."""
         if lead_day and source not in (None, "forecast"):
             raise InputError(f"lead_day picks a forecast, so it does not go with source={source}")
@@ -69,7 +69,7 @@ class Estimates:
             return partial(self.forecasts.day, lead_day=lead_day)
         return self.observed if source == "observed" else self.best
 
-    def places(self, source: Source | None = None, lead_day: int | None = None) -> Places:
+    def places(self, source: MapSource | None = None, lead_day: int | None = None) -> Places:
         return Places(self.maps_of(source, lead_day), self.catalogue.clock.today(), self.median)
 
     def median(self, day: date) -> xr.Dataset:

@@ -3,23 +3,21 @@ from typing import Annotated, Literal
 import xarray as xr
 from fastapi import APIRouter, Depends, Query, Response
 
-from tecast.errors import InputError
 from tecast.maps.dataset import first_day, without_closing_map
 from tecast.maps.products import Product
-from tecast.times import FIRST_DAY, LAST_DAY, day_of
+from tecast.times import day_of
 from tecast_service.api import answers, schemas
 from tecast_service.api.answers import Picture, Variable, as_file
 from tecast_service.api.parameters import (
     TIME_FORMS,
     AnyCase,
     End,
-    FirstDay,
-    LastDay,
     LeadDay,
     NameStyle,
     Store,
     WantedCut,
     WantedDay,
+    WantedDays,
     WantedRegion,
     example,
     read_span,
@@ -27,7 +25,7 @@ from tecast_service.api.parameters import (
 )
 from tecast_service.api.problems import documented
 from tecast_service.queries import coverage, documents
-from tecast_service.queries.estimates import BEST_NAME, Source
+from tecast_service.queries.estimates import BEST_NAME, MapSource
 from tecast_service.queries.ranges import at_scored_hours, cut_times, maps_between
 
 router = APIRouter(tags=["the best estimate, and observed maps"], responses=documented(404))
@@ -61,13 +59,11 @@ def now(store: Store, region: WantedRegion) -> Response:
 
 
 @router.get("/best", response_model=schemas.BestDays)
-def best_days(store: Store, start: FirstDay = None, end: LastDay = None) -> Response:
+def best_days(store: Store, span: WantedDays) -> Response:
     """The days that have a best estimate, oldest first."""
-    first, last, catalogue = start or FIRST_DAY, end or LAST_DAY, store.catalogue
-    if last < first:
-        raise InputError(f"end must be on or after start ({first}), not {last}")
+    catalogue = store.catalogue
     with catalogue.read() as session:
-        versions = coverage.best_days(session, catalogue.clock.now(), first, last)
+        versions = coverage.best_days(session, catalogue.clock.now(), *span)
     days = [{"day": day, "version": version} for day, version in versions.items()]
     return answers.json_answer({"days": days, "simulated": catalogue.simulated})
 
@@ -142,7 +138,7 @@ def range_as_netcdf(
     region: WantedRegion,
     start: Annotated[str, Query(description=TIME_FORMS, openapi_examples=example("latest"))],
     end: End = None,
-    source: Annotated[Source, AnyCase, Query(description="`best` is hourly.")] = "forecast",
+    source: Annotated[MapSource, AnyCase, Query(description="`best` is hourly.")] = "forecast",
     lead_day: LeadDay = None,
 ) -> Response:
     """Up to 31 days in one file. `end` is by default the 24:00 of `start`'s day."""

@@ -1,4 +1,3 @@
-from datetime import date
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
@@ -13,12 +12,11 @@ from tecast_service.api import answers, schemas
 from tecast_service.api.answers import as_file
 from tecast_service.api.parameters import (
     AnyCase,
-    FirstDay,
-    LastDay,
     LeadDay,
     NameStyle,
     Store,
     WantedCut,
+    WantedDays,
     Within,
     example,
 )
@@ -51,19 +49,15 @@ Lifetime = Annotated[dict[str, str], Depends(_lifetime)]
 def runs(
     request: Request,
     store: Store,
-    start: FirstDay = None,
-    end: LastDay = None,
+    span: WantedDays,
     kind: Annotated[RunKind, AnyCase, Query(description="Updates are hourly.")] = RunKind.DAILY,
     limit: Annotated[int, Within(Range("limit", 1, 1000)), Query(description="Per page.")] = 100,
     after: Annotated[str | None, Query(description="The last run of the page before.")] = None,
 ) -> schemas.RunPage:
     """Every daily run ever issued, or the updates that are still kept. The newest come first."""
-    first, last = start or date.min, end or date.max
-    if last < first:
-        raise InputError(f"end must be on or after start ({first}), not {last}")
     last_seen = store.forecasts.run(after) if after else None
     with store.catalogue.read() as session:
-        found = page_of_runs(session, first, last, limit + 1, last_seen, kind)
+        found = page_of_runs(session, *span, limit + 1, last_seen, kind)
     rest = found[limit:] and request.url.include_query_params(after=found[limit - 1].id).query
     return schemas.RunPage(
         runs=[schemas.Provenance.of(run) for run in found[:limit]],
