@@ -8,7 +8,7 @@ from tecast.network.cell import SwinBlock
 from tecast.network.globe import Globe
 from tecast.network.patches import from_patches, to_patches
 from tecast.network.published import PublishedNetwork
-from tecast.network.token_grid import UPRIGHT, TokenGrid, View
+from tecast.network.token_grid import TokenGrid, View
 
 SHAPES = [
     Architecture(kind="iSwinLSTM", width=6, patch=patch, window=window)
@@ -20,7 +20,7 @@ SHAPES = [
 def reach(shape, row, column, periodic=True):
     """The tokens that one block lets a change at (row, column) reach."""
     torch.manual_seed(0)
-    block, tokens = SwinBlock(shape, periodic), torch.randn(1, shape.side**2, shape.width)
+    block, tokens = SwinBlock(shape, 1, periodic), torch.randn(1, shape.side**2, shape.width)
     changed = tokens.clone()
     changed[0, row * shape.side + column, 0] += 5
     before, after = (block(one, block.attention.bias()) for one in (tokens, changed))
@@ -57,16 +57,19 @@ def test_patches_lose_nothing():
     assert torch.equal(from_patches(to_patches(maps[:, :, None], 6), 6), maps)
 
 
-@pytest.mark.parametrize("view", [View(False, 7), View(True, 0), View(True, 50)])
-def test_moving_the_tokens_is_the_same_as_moving_the_globe(view):
+@pytest.mark.parametrize(("mirrored", "turn"), [(False, 7), (True, 0), (True, 50)])
+def test_moving_the_tokens_is_the_same_as_moving_the_globe(mirrored, turn):
     def move(maps):
-        return (maps.flip(-2) if view.mirrored else maps).roll(view.turn, -1)
+        return (maps.flip(-2) if mirrored else maps).roll(turn, -1)
 
     torch.manual_seed(0)
+    view = View(
+        torch.arange(71).flip(0) if mirrored else torch.arange(71), (torch.arange(72) + turn) % 72
+    )
     grid, maps, coarse = TokenGrid(Architecture()), torch.rand(1, 2, 3, 71, 72), torch.rand(24, 12)
     for read in (grid.patches, grid.halves):
-        assert torch.allclose(read(maps, view), read(move(maps), UPRIGHT), atol=1e-5)
-    assert torch.allclose(move(grid.spread(coarse, view)), grid.spread(coarse, UPRIGHT), atol=1e-5)
+        assert torch.allclose(read(maps, view), read(move(maps), None), atol=1e-5)
+    assert torch.allclose(move(grid.spread(coarse, view)), grid.spread(coarse, None), atol=1e-5)
 
 
 def test_magnetic_maps_have_a_straight_equator():

@@ -4,7 +4,13 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-SIDE = 72  # Maps are made square by repeating their last row.
+from tecast.forecasting.layout import Layout
+
+# What this version trains. History spans one solar rotation, and Kp may reach far enough into the
+# forecast for a run that is a day and a half late.
+LAYOUT = Layout(output_maps=37, history_days=27, kp_ahead_hours=38)
+ROWS, COLUMNS = map(len, LAYOUT.nodes())
+SIDE = COLUMNS  # Maps are made square by repeating their last row.
 PaperKind = Literal[
     "LSTM",
     "ConvLSTM",
@@ -29,7 +35,7 @@ class Architecture(BaseModel):
     window: int = Field(6, ge=1, description="Tokens along a window's side.")
     dropout: float = Field(0.1, ge=0, lt=1)
     maps_per_step: Literal[1, 2, 3, 4, 6] = Field(1, description="Read by the encoder at once.")
-    local_unrest: bool = Field(False, description="Tell the decoder how restless each place is.")
+    local_unrest: bool = Field(False, description="Tell the decoder each place's variability.")
     estimate_kp: bool = Field(False, description="From the maps, when there are no indices.")
 
     @property

@@ -3,7 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-_MASKED = -1e4
+from tecast.network.architecture import Architecture
+from tecast.network.members import Linear
+
+_MASKED = -1e4  # Nothing after the softmax, yet finite in sixteen bits.
 
 
 class WindowAttention(nn.Module):
@@ -18,12 +21,13 @@ class WindowAttention(nn.Module):
     offsets: Tensor
     mask: Tensor
 
-    def __init__(self, width: int, heads: int, side: int, window: int, periodic: bool) -> None:
+    def __init__(self, shape: Architecture, members: int, periodic: bool) -> None:
         super().__init__()
+        width, heads, side, window = shape.width, shape.heads, shape.side, shape.window
         self.heads, self.area = heads, window * window
-        self.qkv = nn.Linear(width, 3 * width)
-        self.out = nn.Linear(width, width)
-        self.position_bias = nn.Parameter(torch.zeros(heads, (2 * window - 1) ** 2))
+        self.qkv = Linear(members, width, 3 * width)
+        self.out = Linear(members, width, width)
+        self.position_bias = nn.Parameter(torch.zeros(members, heads, (2 * window - 1) ** 2))
 
         shift = side // 4
         layouts = [(0, 0), (shift, shift), (-shift, shift)]
@@ -40,17 +44,18 @@ class WindowAttention(nn.Module):
         self.register_buffer("mask", apart * _MASKED, persistent=False)
 
     def bias(self) -> Tensor:
-        """(head x window, token, token). The same at every step, so callers compute it once."""
-        return (self.position_bias[:, None, self.offsets] + self.mask).flatten(0, 1)
+        """(member, 1, head x window, token, token). Callers compute it once for all steps."""
+        return (self.position_bias[:, :, None, self.offsets] + self.mask).flatten(1, 2)[:, None]
 
     def forward(self, tokens: Tensor, bias: Tensor) -> Tensor:
-        """(batch, token, width) -> the same."""
+        """(member x batch, token, width) -> the same."""
         batch, count, width = tokens.shape
         depth = width // self.heads
         qkv = self.qkv(tokens).reshape(batch, count * self.heads, 3 * depth)
-        windows = qkv.index_select(1, self.order).reshape(batch, -1, self.area, 3 * depth)
+        windows = qkv.index_select(1, self.order)
+        windows = windows.reshape(len(bias), -1, bias.shape[2], self.area, 3 * depth)
         query, key, value = windows.split(depth, dim=-1)
-        weights = (query @ key.transpose(-1, -2) * depth**-0.5 + bias).softmax(dim=-1)
+        weights = ((query * depth**-0.5) @ key.mT + bias).softmax(dim=-1)
         mixed = (weights @ value).reshape(batch, count * self.heads, depth)
         result: Tensor = self.out(mixed.index_select(1, self.inverse).reshape(tokens.shape))
         return result

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
-from torch._higher_order_ops.scan import scan
 
 from tecast.network.cell import Cell, State
 
@@ -30,17 +29,7 @@ class EncoderDecoder(nn.Module):
 
 def _run(cell: nn.Module, sequence: Tensor, state: State) -> tuple[State, Tensor]:
     assert isinstance(cell, Cell)
-    constants = cell.constants()
-
-    def step(state: State, tokens: Tensor) -> tuple[State, Tensor]:
-        state = cell(tokens, state, constants)
-        return state, state[0].clone()
-
-    if torch.compiler.is_exporting():
-        # A Python loop would be unrolled into a file twenty times the size of its weights.
-        scanned: tuple[State, Tensor] = scan(step, state, sequence)
-        return scanned
-    hidden = []
+    constants, hidden = cell.constants(), []
     for tokens in sequence.unbind():
         state = cell(tokens, state, constants)
         hidden.append(state[0])

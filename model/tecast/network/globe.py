@@ -1,15 +1,16 @@
-"""Fixed operations on maps whose last two axes are the 71 x 72 distinct nodes."""
+"""Fixed operations on maps whose last two axes are the distinct nodes."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from tecast.drivers.magnetic import dip_latitude, modified_dip
-from tecast.maps.dataset import LAT, LON, Floats, distinct_nodes
-from tecast.times import MAPS_PER_DAY
+from tecast.maps.dataset import Floats
+from tecast.network.architecture import COLUMNS, LAYOUT, ROWS
 
-ROWS, COLUMNS = len(LAT), len(LON) - 1
-COLUMNS_PER_STEP = COLUMNS // MAPS_PER_DAY  # How far west the sun moves between two maps.
+COLUMNS_PER_STEP = COLUMNS // LAYOUT.maps_per_day  # How far west the sun moves between two maps.
+# In cells. Anomalies smaller than this seldom last until the next day.
+_BLUR_ROWS, _BLUR_COLUMNS = 2.0, 2.5
 
 
 class RowWarp(nn.Module):
@@ -47,24 +48,25 @@ class Globe(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         # Rows of constant modip, spaced like the map's own rows along an average meridian.
-        modip = np.maximum.accumulate(-modified_dip(), axis=0)
+        modip = np.maximum.accumulate(-modified_dip(*LAYOUT.nodes()), axis=0)
         levels = modip.mean(axis=1)
         rows, columns = np.arange(ROWS, dtype=float), np.arange(COLUMNS, dtype=float)
         # In magnetic maps the magnetic equator is straight, and a row is a magnetic latitude.
         self.to_magnetic = RowWarp(np.stack([np.interp(levels, one, rows) for one in modip.T], 1))
         self.to_geographic = RowWarp(np.interp(modip, levels, rows))
         around = np.abs(columns[:, None] - columns)
+        lat, lon = map(np.radians, LAYOUT.nodes())
         constants = {
-            "lat": np.radians(LAT)[:, None],
-            "lon": np.radians(distinct_nodes(LON)),
-            "dip": np.radians(dip_latitude()),
-            "area": np.cos(np.radians(LAT))[:, None] / np.cos(np.radians(LAT)).mean(),
-            "blur_rows": _gaussian(rows[:, None] - rows, 2.0),
-            "blur_columns": _gaussian(np.minimum(around, COLUMNS - around), 2.5),
+            "lat": lat[:, None],
+            "lon": lon,
+            "dip": np.radians(dip_latitude(*LAYOUT.nodes())),
+            "area": np.cos(lat)[:, None] / np.cos(lat).mean(),
+            "blur_rows": _gaussian(rows[:, None] - rows, _BLUR_ROWS),
+            "blur_columns": _gaussian(np.minimum(around, COLUMNS - around), _BLUR_COLUMNS),
         }
         for name, values in constants.items():
             self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
-        steps = torch.arange(1, MAPS_PER_DAY + 1)[:, None]
+        steps = torch.arange(1, LAYOUT.maps_per_day + 1)[:, None]
         for name, speed in ("westward", COLUMNS_PER_STEP), ("half_westward", COLUMNS_PER_STEP // 2):
             moved = (torch.arange(COLUMNS) + steps * speed) % COLUMNS
             self.register_buffer(name, moved.flatten(), persistent=False)
@@ -76,12 +78,12 @@ class Globe(nn.Module):
         return (maps.mean(dim=-1, keepdim=True) * self.area).mean(dim=-2, keepdim=True)
 
     def follow_sun(self, maps: Tensor, *, half_speed: bool = False) -> Tensor:
-        """(batch, lat, lon) -> (batch, 12, lat, lon): carried west by 1 to 12 steps."""
+        """(batch, lat, lon) -> (batch, hour, lat, lon): carried west to each hour of a day."""
         carried = maps.index_select(-1, self.half_westward if half_speed else self.westward)
-        return carried.unflatten(-1, (MAPS_PER_DAY, COLUMNS)).transpose(1, 2)
+        return carried.unflatten(-1, (LAYOUT.maps_per_day, COLUMNS)).transpose(1, 2)
 
     def sun_fixed_mean(self, day: Tensor) -> Tensor:
-        """(batch, 12, lat, lon) -> the same: the day's mean at each local time."""
+        """(batch, hour, lat, lon) -> the same: the day's mean at each local time."""
         steps = enumerate(day.unbind(1), 1)
         aligned = [roll(one, step * COLUMNS_PER_STEP, -1) for step, one in steps]
         return self.follow_sun(torch.stack(aligned).mean(dim=0))

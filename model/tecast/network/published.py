@@ -6,11 +6,10 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from tecast.network.architecture import SIDE, Architecture
+from tecast.network.architecture import LAYOUT, SIDE, Architecture
 from tecast.network.cell import Cell, ConvLSTMCell, PointLSTMCell, SwinLSTMCell
 from tecast.network.encoder_decoder import EncoderDecoder
 from tecast.network.patches import from_patches, to_patches
-from tecast.times import MAPS_PER_DAY
 
 POINT_WIDTH = 8  # Each of the 5,184 cells has an LSTM of its own.
 
@@ -27,7 +26,7 @@ class PublishedNetwork(nn.Module):
         self.body = _body(shape)
 
     def forward(self, maps: Tensor, **_: Tensor) -> tuple[Tensor, None]:
-        """(batch, 36, 71, 72) -> the next 12 maps, in TECU, with no standard deviation."""
+        """(batch, step, lat, lon) -> the next day's maps, in TECU, with no standard deviation."""
         scaled = to_patches(((maps - self.low) / self.span)[:, :, None], self.patch)
         forecast = self.body(scaled.transpose(0, 1)).transpose(0, 1)
         return from_patches(forecast, self.patch) * self.span + self.low, None
@@ -43,7 +42,7 @@ class _NextDay(nn.Module):
 
     def forward(self, past: Tensor) -> Tensor:
         tokens = self.embed(past)
-        forecast: Tensor = self.head(self.core(tokens, tokens[-MAPS_PER_DAY:])[-1])
+        forecast: Tensor = self.head(self.core(tokens, tokens[-LAYOUT.maps_per_day :])[-1])
         return forecast
 
 
@@ -58,7 +57,7 @@ class _Recursive(nn.Module):
         cells = [(cell, cell.constants()) for cell in self.cells if isinstance(cell, Cell)]
         empty = past.new_zeros(*past.shape[1:3], self.width)
         states, known = [(empty, empty)] * len(cells), list(past.unbind())
-        for step in range(len(past) + MAPS_PER_DAY - 1):
+        for step in range(len(past) + LAYOUT.maps_per_day - 1):
             tokens = self.embed(known[step])
             for layer, (cell, constants) in enumerate(cells):
                 states[layer] = cell(tokens, states[layer], constants)

@@ -1,5 +1,6 @@
-"""Error bars and scores, from the periods that networks were not trained on."""
+"""Error bars and scores, from the periods that members were not trained on."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,60 +8,73 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tecast.forecasting.inputs import OUTPUT_MAPS
+from tecast.drivers.indices import Indices
 from tecast.maps.dataset import Floats
-from tecast.times import MAPS_PER_DAY
-from tecast.training.ensemble import Ensemble, batch_of_one
-from tecast.training.samples import PlainSamples
-from tecast.verification.contest import MODEL
-from tecast.verification.evaluation import baselines
-from tecast.verification.scores import error_sums, pool, scores
+from tecast.network.architecture import LAYOUT
+from tecast.network.forecaster import batch_of_one
+from tecast.training.corpus import Windows
+from tecast.training.ensemble import ACTIVE_TECU, QUIET_TECU, Ensemble
+from tecast.training.samples import Sample, samples
+from tecast.verification.scores import Sums, scores
+
+_WITHIN_1_AND_2_SIGMA = (0.683, 0.954)  # Of a normal distribution.
 
 
 class HeldOut(NamedTuple):
-    period: PlainSamples
-    unaware: Ensemble  # The members that never trained on it, not yet calibrated.
+    period: Windows
+    indices: Indices | None
+    out_of_fold: Ensemble  # The members that never trained on it.
 
     @torch.no_grad()
-    def forecasts(self) -> Iterator[tuple[Floats, Floats, Floats, Floats]]:
-        """Each window's input maps, forecast, standard deviation and truth."""
-        for inputs, truth in iter(self.period):
-            vtec, rms, _ = self.unaware(**batch_of_one(inputs))
-            yield inputs["maps"], vtec[0].numpy(), rms[0].numpy(), truth
+    def forecasts(self) -> Iterator[tuple[Sample, Tensor, Tensor]]:
+        for sample in samples(self.period, self.indices):
+            vtec, rms, _ = self.out_of_fold(**batch_of_one(sample.inputs))
+            yield sample, vtec, rms
+
+    def errors_in_sigmas(self) -> Floats:
+        """(window, lead, lat, lon), of every other cell."""
+        return np.stack(
+            [
+                (abs(vtec[0].numpy() - sample.truth) / rms[0].numpy())[:, ::2, ::2]
+                for sample, vtec, rms in self.forecasts()
+            ]
+        )
 
 
-def sigma_factors(held_out: list[HeldOut]) -> Tensor:
+def sigma_factors(errors_in_sigmas: list[Floats], mean_tec: list[float]) -> Tensor:
+    """(quiet or active, lead, 1, 1), from each period's errors and level.
+
+    A level that has no period of its own takes the other's.
+    """
+    periods = list(zip(errors_in_sigmas, mean_tec, strict=True))
+    quiet = [errors for errors, tec in periods if tec < (QUIET_TECU + ACTIVE_TECU) / 2]
+    active = [errors for errors, tec in periods if tec >= (QUIET_TECU + ACTIVE_TECU) / 2]
+    by_level = [_factors_by_lead(quiet or active), _factors_by_lead(active or quiet)]
+    return torch.tensor(np.stack(by_level), dtype=torch.float32)[..., None, None]
+
+
+def _factors_by_lead(periods: list[Floats]) -> Floats:
     """For each lead day, what makes sigma cover errors as a normal one would.
 
     Errors have longer tails than that, so this splits the difference between 1 and 2 sigma.
     Periods differ too, so it takes the factor that misses the worst of them by least.
     """
-    ratios = [
-        np.stack(
-            [(abs(vtec - truth) / rms)[:, ::2, ::2] for _, vtec, rms, truth in one.forecasts()]
-        )
-        for one in held_out
-    ]
-    factors, factor = torch.ones(OUTPUT_MAPS, 1, 1), 1.0
-    for leads in (slice(MAPS_PER_DAY), slice(MAPS_PER_DAY, None)):
-        parts = [part[np.isfinite(part)] for part in (ratio[:, leads] for ratio in ratios)]
-        quantiles = [np.quantile(part, [0.683, 0.954]) for part in parts if len(part)]
+    day = (np.arange(LAYOUT.output_maps) // LAYOUT.maps_per_day).clip(max=LAYOUT.lead_days - 1)
+    factors = np.ones(LAYOUT.output_maps)
+    for lead_day in range(LAYOUT.lead_days):
+        parts = [part[np.isfinite(part)] for part in (one[:, day == lead_day] for one in periods)]
+        quantiles = [np.quantile(part, _WITHIN_1_AND_2_SIGMA) for part in parts if len(part)]
         if wanted := [(one * two / 2) ** 0.5 for one, two in quantiles]:
-            factor = float(min(wanted) * max(wanted)) ** 0.5
-        factors[leads] = factor
+            # The later days too, in case the periods are too short to have their truth.
+            factors[day >= lead_day] = (min(wanted) * max(wanted)) ** 0.5
     return factors
 
 
-def validation_scores(
-    held_out: list[HeldOut], factors: Tensor
-) -> dict[str, dict[str, float | None]]:
+def validation_scores(held_out: list[HeldOut]) -> dict[str, dict[str, float | None]]:
     """Lead day 1, pooled over the windows."""
-    day = slice(MAPS_PER_DAY)
-    totals: dict[str, list[np.ndarray]] = {}
+    totals: dict[str, list[Sums]] = defaultdict(list)
     for one in held_out:
-        for maps, vtec, rms, truth in one.forecasts():
-            sigma = (rms * factors.numpy())[day]
-            for name, values in {MODEL: vtec[day], **baselines(maps)}.items():
-                sums = error_sums(values, truth[day], sigma if name == MODEL else None)
-                totals.setdefault(name, []).append(pool(sums))
+        for sample, vtec, rms in one.forecasts():
+            for name, sums in sample.first_day_sums(vtec, rms).items():
+                totals[name].append(sums)
     return {name: scores(np.array(sums)).model_dump() for name, sums in totals.items()}

@@ -12,11 +12,11 @@ import onnxscript.optimizer
 import torch
 
 from tecast.errors import ModelError
-from tecast.forecasting.card import ModelCard
+from tecast.forecasting.card import FORMAT_VERSION, ModelCard
 from tecast.forecasting.inputs import NetworkInputs
 from tecast.forecasting.model import CARD_KEY, Model, Prediction, sealed
-from tecast.network.forecaster import Forecaster
-from tecast.training.ensemble import Ensemble, batch_of_one
+from tecast.network.forecaster import Forecaster, batch_of_one
+from tecast.training.ensemble import Ensemble
 from tecast.training.recipe import Recipe
 
 TOLERANCE_TECU = 0.01
@@ -25,7 +25,7 @@ _WEIGHTS_KEY = "torch_weights"
 
 
 def export(ensemble: Ensemble, card: ModelCard, examples: list[NetworkInputs]) -> bytes:
-    ensemble.members.load_state_dict(_halved(ensemble.members))
+    ensemble.network.load_state_dict(_halved(ensemble.network))
     for chatty in ("torch.onnx", "onnxscript"):
         logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
@@ -54,16 +54,24 @@ def export(ensemble: Ensemble, card: ModelCard, examples: list[NetworkInputs]) -
     return content
 
 
+def require_trainable(model: Model) -> None:
+    if model.card.format_version < FORMAT_VERSION:
+        raise ModelError(
+            f"{model.label}: is of format {model.card.format_version}, which still serves but is "
+            "another network than this version trains: start `--from shipped` instead"
+        )
+
+
 def restore(model: Model) -> Ensemble:
     """A model file's networks in PyTorch again, to train on. No code in the file is run."""
+    require_trainable(model)
     try:
         # How it was trained does not matter here, and those settings may since have changed.
         needed = {"seeds", "regression_share", "network"}
         recipe = Recipe(
             **{name: part for name, part in model.card.recipe.items() if name in needed}
         )
-        networks = [Forecaster(recipe.network) for _ in recipe.seeds]
-        ensemble = Ensemble(networks, recipe.regression_share)
+        ensemble = Ensemble(Forecaster(recipe.network, len(recipe.seeds)), recipe.regression_share)
         with np.load(io.BytesIO(base64.b64decode(model.metadata()[_WEIGHTS_KEY]))) as weights:
             ensemble.load_state_dict({name: torch.from_numpy(weights[name]) for name in weights})
     except (KeyError, ValueError, RuntimeError):
@@ -78,7 +86,7 @@ def _halved(module: torch.nn.Module, prefix: str = "") -> dict[str, torch.Tensor
 
 def _weights_text(ensemble: Ensemble) -> str:
     packed = io.BytesIO()
-    weights = ensemble.state_dict() | _halved(ensemble.members, prefix="members.")
+    weights = ensemble.state_dict() | _halved(ensemble.network, prefix="network.")
     np.savez(packed, allow_pickle=False, **{name: value.numpy() for name, value in weights.items()})
     return base64.b64encode(packed.getvalue()).decode()
 
@@ -106,7 +114,3 @@ def _drop_debugging_notes(graph: onnx.GraphProto) -> None:
     ):
         part.ClearField("metadata_props")
         part.ClearField("doc_string")
-    for node in graph.node:
-        for attribute in node.attribute:
-            if attribute.HasField("g"):
-                _drop_debugging_notes(attribute.g)

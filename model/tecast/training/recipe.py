@@ -19,9 +19,10 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Split(Section):
+class DataSplit(Section):
     training: list[Period] = Field([], description="If empty, every day that is left.")
     test: list[Period] = Field([], description="Never read, nor is the week on either side.")
+    test_share: Share = Field(0, description="Of the newest days, as one more test period.")
     validation: list[Period] = Field([], description="If the maps have none: their last 15%.")
     rotate: bool = Field(False, description="Each seed holds out one, and trains on the others.")
 
@@ -41,6 +42,8 @@ class Sampling(Section):
     odd_hours: bool = Field(True, description="Hourly files also start windows at odd hours.")
     without_indices: Share = 0
     with_gaps: Share = 0
+    with_less_history: Share = Field(0.4, description="Share that loses some or all older days.")
+    issued_on_time: Share = Field(0.35, description="Share that knows Kp as a daily run does.")
 
 
 class Fitting(Section):
@@ -59,6 +62,8 @@ class Fitting(Section):
     monitor: Literal["gain", "mae"] = Field("gain", description="What early stopping watches.")
     patience: int = Field(10, ge=1, description="Epochs without a better validation score.")
     precision: Literal["32-true", "bf16-mixed"] = "32-true"
+    compile: bool = Field(False, description="The step as one graph; on CUDA, also captured.")
+    maps_in_memory: int = Field(12_000, ge=1, description="Of each source, for one epoch.")
 
 
 class Recipe(Section):
@@ -67,7 +72,7 @@ class Recipe(Section):
         (0, 0), description="Of quiet and active forecasts."
     )
     network: Architecture = Architecture()
-    split: Split = Split()
+    split: DataSplit = DataSplit()
     sampling: Sampling = Sampling()
     fitting: Fitting = Fitting()
 

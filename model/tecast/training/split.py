@@ -1,22 +1,27 @@
 """Which days train, which validate, and which are never read."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from tecast.drivers.indices import Indices
+from tecast.drivers.indices import FLUX_DAYS, Indices
 from tecast.errors import InputError
 from tecast.forecasting.card import Period, as_periods
-from tecast.times import DAY, Times, day_of, midnight
+from tecast.network.architecture import LAYOUT
+from tecast.times import DAY, Times, days_from, midnight
 from tecast.training.corpus import Corpus, Windows
-from tecast.training.recipe import Split
+from tecast.training.recipe import DataSplit
 
 TEST_MARGIN_DAYS = 7
 _VALIDATION_SHARE = 0.15
+_WINDOW_DAYS = LAYOUT.input_days + 1
+# Promotion needs a week of forecasts, and the first needs its input days.
+_LEAST_TEST_DAYS = 7 + LAYOUT.input_days
 
 
 @dataclass(frozen=True)
@@ -27,32 +32,64 @@ class TrainingData:
     indices: Indices | None
     rotate: bool = False  # If so, `training` holds the validation periods too.
 
-    def for_seed(self, seed: int) -> "TrainingData":
-        """What one network sees. Rotating lets an ensemble learn from every day, yet be checked."""
+    def folds(self, seeds: list[int]) -> dict[int, list[int]]:
+        """For each validation period, the members that hold it out, if any do.
+
+        Rotating lets an ensemble learn from every day, yet be checked out of fold.
+        """
+        folds, count = {}, len(self.validation)
+        for period in range(count):
+            held = [n for n, seed in enumerate(seeds) if not self.rotate or seed % count == period]
+            folds |= {period: held} if held else {}
+        return folds
+
+    def trains_on(self, seed: int, starts: Times) -> NDArray[np.bool_]:
+        """Which windows have neither required maps nor truth in the seed's own held-out period."""
         if not self.rotate:
-            return self
-        held_out = self.validation[seed % len(self.validation)]
-        days = as_periods(held_out.days())
-        training = self.training.corpus.windows(lambda times: ~within(times, days))
-        return replace(self, training=training, validation=[held_out], rotate=False)
+            return np.ones(len(starts), bool)
+        days = self.validation[seed % len(self.validation)].days()
+        first = midnight(days[0]) - LAYOUT.lead_days * DAY
+        return (starts < first) | (starts >= midnight(days[-1]) + _WINDOW_DAYS * DAY)
 
     def has_indices(self) -> bool:
         return bool(self.indices and any(map(self.indices.history, self.training.starts)))
 
     def fingerprint(self, settings: str) -> str:
         """Checkpoints are filed under this, so other data or settings never resume from them."""
-        digest = hashlib.sha256(f"{settings} {self.indices is not None}".encode())
-        for windows in (self.training, self.pretraining, *self.validation):
-            digest.update(windows.starts.tobytes() + windows.levels().round(2).tobytes())
+        digest = hashlib.sha256(settings.encode())
+        for windows in filter(len, (self.training, self.pretraining, *self.validation)):
+            starts = windows.starts
+            digest.update(starts.tobytes() + windows.corpus.levels.round(2).tobytes())
+            if self.indices:
+                reach = (max(FLUX_DAYS, LAYOUT.history_days) + 2) * DAY
+                read = self.indices.between(
+                    starts.min() - reach, starts.max() + LAYOUT.lead_days * DAY
+                )
+                digest.update(read.days.tobytes() + read.kp.tobytes() + read.flux.tobytes())
         return digest.hexdigest()[:12]
+
+
+def with_newest_as_test(split: DataSplit, days: Iterable[date], seen: Container[date]) -> DataSplit:
+    """Turn `test_share` into a period, of the newest days that the parent model has not seen."""
+    unseen = sorted(day for day in days if day not in seen)
+    if not (split.test_share and unseen):
+        return split
+    newest = unseen[-max(_LEAST_TEST_DAYS, round(split.test_share * len(unseen))) :]
+    return split.model_copy(
+        update={"test": [*split.test, (newest[0], newest[-1])], "test_share": 0}
+    )
 
 
 def split_data(
     observed: Iterable[xr.Dataset],
     pretraining: Iterable[xr.Dataset],
     indices: Indices | None,
-    split: Split,
+    split: DataSplit,
+    seen: Container[date] = (),
+    name: str = "the recipe",
 ) -> TrainingData:
+    """`seen` is what the parent model has seen. Those days can train, but never validate."""
+
     def far_from_tests(times: Times) -> NDArray[np.bool_]:
         return ~within(times, split.test, TEST_MARGIN_DAYS)
 
@@ -60,9 +97,13 @@ def split_data(
         named = within(times, split.training + split.validation) if split.training else True
         return far_from_tests(times) & named
 
+    def unseen_windows(period: Period) -> Windows:
+        unseen = as_periods([day for day in days_from(*period) if day not in seen])
+        return corpus.windows(lambda times: within(times, unseen))
+
     corpus = Corpus(observed, wanted)
-    periods = [period for period in split.validation if len(_windows_in(corpus, period))]
-    periods = periods or _last_days(corpus)
+    periods = [period for period in split.validation if len(unseen_windows(period))]
+    periods = periods or _last_days([day for day in corpus.days() if day not in seen])
 
     def not_validating(times: Times) -> NDArray[np.bool_]:
         return ~within(times, periods)
@@ -71,14 +112,19 @@ def split_data(
     data = TrainingData(
         training=corpus.windows(wanted if rotate else not_validating),
         pretraining=Corpus(pretraining, far_from_tests).windows(not_validating),
-        validation=[_windows_in(corpus, period) for period in periods],
+        validation=[unseen_windows(period) for period in periods],
         indices=indices,
         rotate=rotate,
     )
-    if not (len(data.training) and all(map(len, data.validation))):
+    if not (len(data.training) and periods and all(map(len, data.validation))):
+        unseen = (
+            ", and validation days must be new to the model that it starts from" if seen else ""
+        )
         raise InputError(
-            "too few days to train on: training and validation each need 4 days in a row, "
-            f"more than {TEST_MARGIN_DAYS} days from any test period"
+            f"too few days to train on: training and validation each need {_WINDOW_DAYS} days in a "
+            f"row{unseen}. With {name}, the test periods ({_listed(split.test)}) and "
+            f"{TEST_MARGIN_DAYS} days on either side are left out. The maps that remain are "
+            f"{_listed(as_periods(corpus.days()))}, of which validation takes {_listed(periods)}"
         )
     return data
 
@@ -91,11 +137,14 @@ def within(times: Times, periods: list[Period], margin_days: int = 0) -> NDArray
     return inside
 
 
-def _windows_in(corpus: Corpus, period: Period) -> Windows:
-    return corpus.windows(lambda times: within(times, [period]))
-
-
-def _last_days(corpus: Corpus) -> list[Period]:
-    days = sorted({day_of(time) for time in corpus.times})
-    tail = days[-max(4, round(_VALIDATION_SHARE * len(days))) :]
+def _last_days(days: list[date]) -> list[Period]:
+    """Enough for one window to reach every lead day, if as many again are left to train on."""
+    least = np.clip(
+        len(days) - 2 * _WINDOW_DAYS, _WINDOW_DAYS, LAYOUT.input_days + LAYOUT.lead_days
+    )
+    tail = days[-max(int(least), round(_VALIDATION_SHARE * len(days))) :]
     return [(tail[0], tail[-1])] if tail else []
+
+
+def _listed(periods: list[Period]) -> str:
+    return ", ".join(f"{first} to {last}" for first, last in periods[-6:]) or "none"

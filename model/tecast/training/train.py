@@ -1,23 +1,27 @@
 """From maps and a recipe to a model file."""
 
 import logging
-from functools import cache
-from itertools import cycle
 from pathlib import Path
+
+import numpy as np
 
 from tecast.errors import InputError
 from tecast.forecasting.card import ModelCard, SeenDays, as_periods
+from tecast.forecasting.inputs import no_indices
 from tecast.forecasting.model import Model
+from tecast.network.architecture import LAYOUT
 from tecast.network.forecaster import Forecaster
 from tecast.training.calibration import HeldOut, sigma_factors, validation_scores
 from tecast.training.ensemble import Ensemble
 from tecast.training.export import export, restore
-from tecast.training.fitting import Network, fit
+from tecast.training.fitting import fit
 from tecast.training.recipe import Recipe
-from tecast.training.samples import EpochSamples, PlainSamples
+from tecast.training.regression import fit_regressions
+from tecast.training.samples import samples
 from tecast.training.split import TrainingData
 
 NAME = "ED-iSwinLSTM-ND"
+_REGRESSION_WINDOWS, _EXPORT_CHECKS = 1500, 6
 log = logging.getLogger(__name__)
 
 
@@ -26,60 +30,67 @@ def train(
 ) -> bytes | None:
     """Fit, calibrate and export. The same call after an interruption goes on where it stopped.
 
-    With a `parent`, training starts from its weights. Under torchrun, only the first process gets
-    the file. The recipe must pass `require_servable`.
+    With a `parent`, training starts from its weights, and `data` must validate on other days than
+    it has seen. Under torchrun, only the first process gets the file.
     """
-    starts: list[Network | None] = [None]
+    start = None
     if parent:
-        networks = restore(parent).networks()
-        starts, recipe = [*networks], recipe.model_copy(update={"network": networks[0].shape})
+        network = restore(parent).network
+        start = network.select([place % network.count for place in range(len(recipe.seeds))])
+        recipe = recipe.model_copy(update={"network": network.shape})
+        checkpoints /= f"from-{parent.id}"
+    log.info("%d training and %d pretraining windows", len(data.training), len(data.pretraining))
+    if not isinstance(fitted := fit(data, recipe, checkpoints, start), Forecaster):
+        return None
+    ensemble, held_out = _with_regressions(fitted, recipe, data)
+    factors = sigma_factors(
+        [one.errors_in_sigmas() for one in held_out],
+        [float(one.period.levels().mean()) for one in held_out],
+    )
+    for each in (ensemble, *(one.out_of_fold for one in held_out)):
+        each.sigma_factors.copy_(factors)
     days = SeenDays(
         training=as_periods(data.training.days()),
         validation=as_periods([day for period in data.validation for day in period.days()]),
         pretraining=as_periods(data.pretraining.days()),
     )
-    log.info(
-        "%d training and %d pretraining windows",
-        len(data.training), len(data.pretraining),
-    )  # fmt: skip
-    folder = checkpoints / f"from-{parent.id}" if parent else checkpoints
-    shares = [data.for_seed(seed) for seed in recipe.seeds]
-    fitted = [
-        fit(share, recipe, seed, folder, start)
-        for share, seed, start in zip(shares, recipe.seeds, cycle(starts))
-    ]
-    if not (members := [member for member in fitted if isinstance(member, Forecaster)]):
-        return None
-
-    @cache  # Unless validation rotates, every period has the same networks.
-    def assemble(unaware: tuple[int, ...]) -> Ensemble:
-        networks = [members[n] for n in unaware]
-        return _with_regression(networks, recipe, shares[unaware[0]], windows=300)
-
-    held_out = []
-    for period in data.validation:
-        if unaware := tuple(n for n, share in enumerate(shares) if period in share.validation):
-            held_out.append(HeldOut(PlainSamples(period, data.indices), assemble(unaware)))
-    ensemble = _with_regression(members, recipe, data, windows=1500)
-    ensemble.sigma_factor.copy_(sigma_factors(held_out))
+    saw_indices = data.has_indices() and recipe.sampling.without_indices < 1
     card = ModelCard(
         name=NAME,
+        layout=LAYOUT,
         days=days.plus(parent.card.days) if parent else days,
         simulated=data.training.corpus.simulated or bool(parent and parent.card.simulated),
-        uses_indices=data.has_indices() or bool(parent and parent.card.uses_indices),
+        uses_indices=saw_indices or bool(parent and parent.card.uses_indices),
         recipe=recipe.model_dump(mode="json"),
-        validation_scores=validation_scores(held_out, ensemble.sigma_factor),
+        validation_scores=validation_scores(held_out),
     )
-    drawn = EpochSamples(data, recipe, seed=0, epoch=0)
-    return export(ensemble, card, [drawn[index][0] for index in range(12)])
+    examples = [sample.inputs for sample in samples(data.training, data.indices, _EXPORT_CHECKS)]
+    return export(ensemble, card, [*examples, examples[0] | no_indices(LAYOUT)])
 
 
-def _with_regression(
-    networks: list[Forecaster], recipe: Recipe, data: TrainingData, windows: int
-) -> Ensemble:
-    ensemble = Ensemble(networks, recipe.regression_share).eval()
-    ensemble.fit_regression(PlainSamples(data.training, data.indices, windows))
-    return ensemble
+def _with_regressions(
+    network: Forecaster, recipe: Recipe, data: TrainingData
+) -> tuple[Ensemble, list[HeldOut]]:
+    """The whole ensemble, and for each validation period the part that has not seen it."""
+    folds = data.folds(recipe.seeds)
+
+    def in_fits(start: np.datetime64) -> list[bool]:
+        seeds = (recipe.seeds[members[0]] for members in folds.values())
+        return [True, *(data.trains_on(seed, np.array([start])).item() for seed in seeds)]
+
+    def ensemble(members: Forecaster, fit: int) -> Ensemble:
+        result = Ensemble(members, recipe.regression_share).eval()
+        result.coefficients.copy_(coefficients[fit])
+        return result
+
+    windows = samples(data.training, data.indices, _REGRESSION_WINDOWS)
+    coefficients = fit_regressions(
+        network, ((sample, in_fits(sample.history.reference_time)) for sample in windows)
+    )
+    return ensemble(network, 0), [
+        HeldOut(data.validation[period], data.indices, ensemble(network.select(members), fit))
+        for fit, (period, members) in enumerate(folds.items(), 1)
+    ]
 
 
 def require_servable(recipe: Recipe) -> None:

@@ -23,9 +23,9 @@ COMMANDS = {
     "delay": ("places", "Print slant TEC and delay along a line of sight."),
     "mirror": ("mirror", "Keep a folder of IONEX files current from a tecast server."),
     "fetch": ("fetch", "Download the maps that the shipped model was made from."),
-    "train": ("training", "Train a model."),
+    "train": ("train", "Train a model."),
     "models": ("models", "List, promote and roll back models."),
-    "experiment": ("training", "Repeat the paper's experiments."),
+    "experiment": ("experiment", "Repeat the paper's experiments."),
 }
 _TRAINING_PACKAGES = ("lightning", "onnx", "onnxscript", "ppigrf", "torch")
 

@@ -7,11 +7,12 @@ from matplotlib.figure import Figure
 
 from tecast.maps.dataset import Floats, close_date_line
 from tecast.maps.picture import draw_map
+from tecast.network.architecture import LAYOUT
 from tecast.training.experiments.runner import TRUTH
 from tecast.training.experiments.tally import HISTOGRAM_EDGES, Tally
 from tecast.verification.scores import rmse, scores
 
-_CASE_STEPS = (0, 3, 6, 9)
+_CASE_HOURS = (0, 6, 12, 18)
 Tallies = dict[str, list[Tally]]  # For each name, one a seed.
 
 
@@ -19,7 +20,8 @@ def error_figure(tallies: Tallies, title: str, path: Path) -> None:
     """MAE and RMSE by lead, and the histogram of errors."""
     figure = Figure(figsize=(15, 4.4), layout="constrained")
     by_mae, by_rmse, spread = figure.subplots(1, 3)
-    leads, middles = np.arange(2, 25, 2), (HISTOGRAM_EDGES[1:] + HISTOGRAM_EDGES[:-1]) / 2
+    leads = LAYOUT.cadence_hours * np.arange(1, LAYOUT.maps_per_day + 1)
+    middles = (HISTOGRAM_EDGES[1:] + HISTOGRAM_EDGES[:-1]) / 2
     reach = 0.0
     for index, (name, seeds) in enumerate(tallies.items()):
         style = {"label": name, "color": f"C{index}", "linestyle": "-" if index < 10 else "--"}
@@ -42,15 +44,17 @@ def case_figure(maps: dict[str, Floats], title: str, path: Path, *, errors: bool
     shown = {name: one - truth for name, one in maps.items() if name != TRUTH} if errors else maps
     high = float(np.nanpercentile(np.abs(list(shown.values())), 99.5))
     figure = Figure(figsize=(13, 1.55 * len(shown) + 0.6), layout="constrained")
-    grid = figure.subplots(len(shown), len(_CASE_STEPS), squeeze=False)
+    grid = figure.subplots(len(shown), len(_CASE_HOURS), squeeze=False)
     for row, (name, values) in zip(grid, shown.items(), strict=True):
-        for axes, step in zip(row, _CASE_STEPS, strict=True):
+        for axes, hour in zip(row, _CASE_HOURS, strict=True):
             colours, low = ("RdBu_r", -high) if errors else ("inferno", 0)
-            image = draw_map(axes, close_date_line(values[step]), colours, low, high)
+            image = draw_map(
+                axes, close_date_line(values[hour // LAYOUT.cadence_hours]), colours, low, high
+            )
             axes.set(xticks=[], yticks=[])
         row[0].set_ylabel(name, size=8)
-    for axes, step in zip(grid[0], _CASE_STEPS, strict=True):
-        axes.set_title(f"{2 * step:02}:00 UTC", size=10)
+    for axes, hour in zip(grid[0], _CASE_HOURS, strict=True):
+        axes.set_title(f"{hour:02}:00 UTC", size=10)
     figure.colorbar(image, ax=grid, label="TECU", shrink=0.4)
     figure.suptitle(title)
     figure.savefig(path, dpi=80)

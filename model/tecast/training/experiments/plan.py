@@ -7,9 +7,9 @@ from typing import Any, Self
 from pydantic import Field, model_validator
 
 from tecast.forecasting.card import Period
-from tecast.forecasting.inputs import INPUT_DAYS
+from tecast.network.architecture import LAYOUT
 from tecast.times import days_from
-from tecast.training.recipe import Recipe, Section, Split, read_config
+from tecast.training.recipe import DataSplit, Recipe, Section, read_config
 
 PLANS = Path(__file__).parent
 Overrides = dict[str, Any]  # Parts of a recipe.
@@ -31,7 +31,7 @@ class TestSet(Section):
     days: Period = Field(description="The first and the last day to forecast.")
 
     def with_inputs(self) -> Period:
-        return self.days[0] - timedelta(INPUT_DAYS), self.days[1]
+        return self.days[0] - timedelta(LAYOUT.input_days), self.days[1]
 
 
 class Plan(Section):
@@ -46,18 +46,18 @@ class Plan(Section):
     storm_day: date | None = None
     quiet_day: date | None = None
 
-    def split(self, training: str) -> Split:
+    def split(self, training: str) -> DataSplit:
         chosen, tests = (
             self.training[training],
             [test.with_inputs() for test in self.tests.values()],
         )
-        return Split(training=chosen.training, validation=chosen.validation, test=tests)
+        return DataSplit(training=chosen.training, validation=chosen.validation, test=tests)
 
-    def recipe(self, entrant: str) -> Recipe:
+    def recipe(self, name: str) -> Recipe:
         merged = read_config(Path(self.preset), Recipe).model_dump()
-        for layer in ({"network": {"kind": entrant}}, self.overrides, self.entrants[entrant]):
-            for name, part in layer.items():
-                merged[name] = merged.get(name, {}) | part if isinstance(part, dict) else part
+        for layer in ({"network": {"kind": name}}, self.overrides, self.entrants[name]):
+            for key, part in layer.items():
+                merged[key] = merged.get(key, {}) | part if isinstance(part, dict) else part
         return Recipe(**merged)
 
     def periods(self) -> list[Period]:
@@ -69,6 +69,6 @@ class Plan(Section):
 
     @model_validator(mode="after")
     def _every_recipe_is_valid(self) -> Self:
-        for entrant in self.entrants:
-            self.recipe(entrant)
+        for name in self.entrants:
+            self.recipe(name)
         return self

@@ -43,9 +43,9 @@ def write_report(plan: Plan, results: Results, folder: Path) -> Path:
 
 def _pairing(results: Results, training: str, test: str, label: str, folder: Path) -> Iterator[str]:
     tallies: Tallies = defaultdict(list)
-    for who, tally in results.tallies[test].items():
-        if who.training in (training, None):
-            tallies[who.name].append(tally)
+    for source, tally in results.tallies[test].items():
+        if source.training in (training, None):
+            tallies[source.name].append(tally)
     title = f"{label}Trained on {training}, tested on {test}"
     yield f"### {title}"
     header = [
@@ -93,9 +93,9 @@ def _cases(plan: Plan, results: Results, label: str, folder: Path) -> Iterator[s
         alike = (name for name, one in plan.training.items() if one.level == plan.tests[test].level)
         training = next(alike, next(iter(plan.training)))
         maps: dict[str, Floats] = {}
-        for who, values in forecasts.items():
-            if who.training in (training, None):
-                maps.setdefault(who.name, values)
+        for source, values in forecasts.items():
+            if source.training in (training, None):
+                maps.setdefault(source.name, values)
         kind = "storm" if day == plan.storm_day else "quiet"
         yield f"## A {kind} day: {day}"
         for what in ("maps", "errors"):

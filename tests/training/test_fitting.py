@@ -1,0 +1,99 @@
+import csv
+
+import numpy as np
+import pytest
+import torch
+
+from support.training import data, tiny_recipe
+from tecast.network.forecaster import Forecaster, batch_of_one
+from tecast.training import steps
+from tecast.training.calibration import sigma_factors
+from tecast.training.ensemble import Ensemble
+from tecast.training.fitting import fit
+from tecast.training.optimizer import orthogonalised
+from tecast.training.regression import fit_regressions
+from tecast.training.samples import samples
+
+
+def weights(network):
+    return torch.cat([parameter.flatten() for parameter in network.parameters()])
+
+
+@pytest.mark.slow
+def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
+    unbroken = fit(data(), tiny_recipe(), tmp_path / "a")
+    real_loss, calls = steps.forecast_loss, []
+
+    def failing_once(*arguments):
+        calls.append(1)
+        if len(calls) == 4:
+            raise MemoryError
+        return real_loss(*arguments)
+
+    monkeypatch.setattr(steps, "forecast_loss", failing_once)
+    with pytest.raises(MemoryError):
+        fit(data(), tiny_recipe(), tmp_path / "b")
+    resumed = fit(data(), tiny_recipe(), tmp_path / "b")
+    assert len(calls) == 4 + 4  # Only the second and third epoch ran again.
+    assert torch.allclose(weights(resumed), weights(unbroken), atol=1e-6)
+    other_seeds = fit(data(), tiny_recipe(seeds=(2, 3)), tmp_path / "a")
+    assert not torch.equal(weights(other_seeds), weights(unbroken))
+
+
+def test_training_stops_early_when_it_stops_helping(tmp_path, monkeypatch):
+    monkeypatch.setattr(steps, "_WINDOWS_TO_DECIDE", 2)
+    stuck = {"learning_rate": 1e-30, "muon_rate": 0, "early_stopping": True, "patience": 2}
+    fit(data(), tiny_recipe(epochs=20, **stuck), tmp_path)
+    with next(tmp_path.rglob("metrics.csv")).open() as log:
+        assert {row["epoch"] for row in csv.DictReader(log)} == {"0", "1", "2"}
+
+
+@pytest.mark.parametrize("shape", [(3, 8, 20), (3, 20, 8)])
+def test_muon_evens_out_each_members_update_by_itself(shape):
+    torch.manual_seed(0)
+    gradients = torch.randn(shape) * torch.tensor([1e-3, 1, 1e3])[:, None, None]
+    updates = orthogonalised(gradients)
+    left, _, right = torch.linalg.svd(gradients, full_matrices=False)
+    assert torch.linalg.matrix_norm(updates - left @ right, 2).max() < 0.35
+
+
+def test_the_regression_finds_the_weights_that_made_the_truth():
+    torch.manual_seed(0)
+    ensemble = Ensemble(Forecaster(tiny_recipe().network), (1, 1)).eval().requires_grad_(False)
+    ensemble.coefficients.copy_(0.1 * torch.randn_like(ensemble.coefficients))
+
+    def regression(sample):
+        return ensemble(**batch_of_one(sample.inputs))[2][0].numpy()
+
+    made = [
+        one._replace(truth=regression(one)) for one in samples(data().training, data().indices, 6)
+    ]
+    made[0].truth[5:] = np.nan
+    spoiled = made[-1]._replace(truth=made[-1].truth + 30)
+    fits = fit_regressions(
+        ensemble.network, [*((one, [True, True]) for one in made), (spoiled, [False, True])]
+    )
+    errors = []
+    for coefficients in (torch.zeros_like(fits[0]), *fits):
+        ensemble.coefficients.copy_(coefficients)
+        errors.append(np.abs(regression(made[1]) - made[1].truth).mean())
+    unfitted, clean, with_spoiled = errors
+    assert clean < 0.05 * unfitted < with_spoiled
+
+
+def normal_errors(by_lead_day):
+    sizes = np.append(np.repeat(by_lead_day, 12), by_lead_day[-1])[:, None, None]
+    return abs(np.random.default_rng(0).normal(size=(8, 37, 20, 20))) * sizes
+
+
+def test_sigma_factors_are_the_errors_size_by_lead_day_and_level():
+    quiet, active = normal_errors([0.5, 0.6, 0.7]), normal_errors([1, 2, 3])
+    factors = sigma_factors([quiet, active], [8, 40])[:, [0, 11, 12, 24, 36], 0, 0]
+    np.testing.assert_allclose(factors, [[0.5, 0.5, 0.6, 0.7, 0.7], [1, 1, 2, 3, 3]], rtol=0.02)
+
+
+def test_sigma_factors_lie_between_periods_and_stand_in_for_what_is_missing():
+    periods = [normal_errors([size] * 3) for size in (1, 1.1, 4)]
+    for errors in periods:
+        errors[:, 24:] = np.nan
+    np.testing.assert_allclose(sigma_factors(periods, [30, 40, 50]), 2, rtol=0.02)
