@@ -20,12 +20,14 @@ SECTIONS = {
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)}; by default all")
-parser.add_argument("--data", type=Path, default=Path("../shared"), help="the tests' real maps")
+parser.add_argument("--data", type=Path, default=Path("../shared"), help="from `tecast fetch`")
 options = parser.parse_args()
 if unknown := set(options.sections) - set(SECTIONS):
     parser.error(f"there is no section {', '.join(unknown)}")
 if not (options.data / "gim").is_dir():
-    parser.error(f"{options.data}: holds no gim/ folder of real maps")
+    parser.error(
+        f"{options.data}: holds no real maps; run `tecast fetch maps`, and give --data maps"
+    )
 for name in options.sections or SECTIONS:
     with tempfile.TemporaryDirectory() as scratch:
         rows = list(SECTIONS[name](options.data.resolve(), Path(scratch)))

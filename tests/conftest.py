@@ -38,7 +38,7 @@ def pytest_runtest_makereport():
 def shared():
     folder = ROOT.parent / "shared"
     if not (folder / "gim").is_dir():
-        pytest.skip("needs the real maps in ../shared")
+        pytest.skip("needs the real test data, which is not part of the repository (../shared)")
     return folder
 
 

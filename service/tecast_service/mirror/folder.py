@@ -61,7 +61,7 @@ class MirroredFolder:
         notes = [self._valid_note(name) for name in names]
         if all(note and note.version == listed.version for note in notes):
             return
-        stamps = {note and note.download_stamp for note in notes}
+        stamps = {note.download_stamp if note else None for note in notes}
         known = stamps.pop() if len(stamps) == 1 else None
         try:
             download = server.ionex(listed.day, known)
