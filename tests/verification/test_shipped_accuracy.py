@@ -1,4 +1,4 @@
-"""The shipped model on the three test sets, through `tecast evaluate`."""
+"""The shipped model on the four test sets, through `tecast evaluate`."""
 
 import json
 from datetime import date
@@ -7,80 +7,72 @@ import pytest
 
 from support.processes import tecast_command
 from tecast.drivers.index_files import read_indices
-from tecast.forecasting.inputs import network_inputs
 from tecast.forecasting.model import load_model
 from tecast.maps.folders import Folder
-from tecast.times import days_from, midnight
+from tecast.times import days_from
 from tecast.training.experiments.tally import Tally
-from tecast.verification.cases import find_cases
+from tecast.verification.hindcasts import find_hindcasts
 
-# Days, the known RMSE of persistence and of the three-day mean, and the least gain to accept.
+pytestmark = pytest.mark.slow
+
+# Days, the known RMSE of persistence, and the least gains to accept: as the model runs, and with
+# three days of maps and no indices.
 SETS = {
-    "2025": (15, 8.99, 7.77, 0.26),
-    "2024": (27, 7.19, 6.66, 0.33),
-    "2019": (19, 1.24, 1.11, 0.18),
+    "gim/2025": (15, 8.99, 0.30, 0.257),
+    "gim/2024": (27, 7.19, 0.395, 0.363),
+    "gim/2019": (19, 1.24, 0.205, 0.169),
+    "rapid": (12, 5.37, 0.27, 0.22),
 }
+LEAD_DAYS = (1, 2, 3)
 
 
 @pytest.fixture(scope="module", params=SETS)
 def evaluated(request, shared, index_file):
-    done = tecast_command(
-        "evaluate", shared / "gim" / request.param, "--indices", index_file, "--json"
-    )
-    return SETS[request.param], {
-        (r["source"], r["lead_day"]): r for r in json.loads(done.stdout)["scores"]
-    }
+    done = tecast_command("evaluate", shared / request.param, "--indices", index_file, "--json")
+    rows = json.loads(done.stdout)["scores"]
+    return SETS[request.param], {(row["source"], row["lead_day"]): row for row in rows}
+
+
+def gain(rows, source):
+    return rows[source, 1]["over_persistence"]["gain"]
 
 
 def test_lead_day_1_beats_every_baseline(evaluated):
-    (days, persistence, mean, least_gain), rows = evaluated
+    (days, persistence, least_gain, _), rows = evaluated
     model = rows["model", 1]
     assert model["days"] == days
     assert rows["persistence", 1]["rmse"] == pytest.approx(persistence, abs=0.006)
-    assert rows["three_day_mean", 1]["rmse"] == pytest.approx(mean, abs=0.006)
-    assert model["over_persistence"]["gain"] >= least_gain
-    assert model["rmse"] < rows["regression", 1]["rmse"] < mean
-    assert all(
-        a < b
-        for a, b in zip(model["rmse_by_hour"], rows["persistence", 1]["rmse_by_hour"], strict=True)
-    )
+    assert gain(rows, "model") >= least_gain
+    assert model["rmse"] < rows["regression", 1]["rmse"] < rows["three_day_mean", 1]["rmse"]
+    by_hour = zip(model["rmse_by_hour"], rows["persistence", 1]["rmse_by_hour"], strict=True)
+    assert all(ours < theirs for ours, theirs in by_hour)
 
 
-def test_lead_day_1s_error_bars_cover_what_they_should(evaluated):
-    model = evaluated[1]["model", 1]
-    assert 0.62 <= model["within_1_sigma"] <= 0.78 and 0.92 <= model["within_2_sigma"] <= 0.98
-
-
-def test_lead_day_2_beats_the_last_day_and_the_mean(evaluated):
+def test_every_lead_day_beats_the_last_day_and_the_mean(evaluated):
     _, rows = evaluated
-    assert rows["model", 2]["rmse"] < min(
-        rows[name, 2]["rmse"] for name in ("persistence", "three_day_mean")
-    )
+    for day in LEAD_DAYS:
+        baselines = (rows[name, day]["rmse"] for name in ("persistence", "three_day_mean"))
+        assert rows["model", day]["rmse"] < min(baselines)
 
 
-def test_it_loses_at_most_six_points_without_indices(evaluated):
-    full, without = (
-        evaluated[1][name, 1]["over_persistence"]["gain"]
-        for name in ("model", "model_without_indices")
-    )
-    assert 0 < full - without <= 0.06
+def test_the_error_bars_cover_what_they_should(evaluated):
+    _, rows = evaluated
+    assert all(0.62 <= rows["model", day]["within_1_sigma"] <= 0.78 for day in LEAD_DAYS)
+    assert 0.92 <= rows["model", 1]["within_2_sigma"] <= 0.98
 
 
-def test_it_still_beats_the_mean_with_less_input(evaluated):
-    (_, _, mean, _), rows = evaluated
-    assert (
-        max(rows[name, 1]["rmse"] for name in ("model_without_indices", "model_without_oldest_day"))
-        < mean
-    )
+def test_it_holds_up_with_less_input(evaluated):
+    (*_, least_gain), rows = evaluated
+    assert least_gain <= gain(rows, "model_three_days_no_indices") < gain(rows, "model")
+    assert gain(rows, "model_without_oldest_day") > gain(rows, "three_day_mean")
 
 
 def test_there_is_no_seam_at_the_date_line(shared, index_file):
-    tally, indices = Tally(), read_indices(index_file)
-    for case in find_cases(
-        days_from(date(2025, 3, 16), date(2025, 3, 30)), Folder(shared / "gim/2025").read
-    ):
-        inputs = network_inputs(case.history.vtec, midnight(case.history.day), indices)
-        tally.add(load_model().predict(inputs).vtec[:12], case.outcomes[0].truth)
+    tally, indices, model = Tally(), read_indices(index_file), load_model()
+    days = days_from(date(2025, 3, 16), date(2025, 3, 30))
+    for hindcast in find_hindcasts(days, Folder(shared / "gim/2025").read, model.card.layout):
+        target = hindcast.targets[0]
+        tally.add(hindcast.run(model, indices), target.truth, target.times)
     assert tally.seam() < 1.15
 
 

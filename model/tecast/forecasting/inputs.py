@@ -10,7 +10,7 @@ from tecast.forecasting.layout import Layout
 from tecast.maps.dataset import Floats
 from tecast.times import DAY, HOUR, Times
 
-INPUT_DAYS, INPUT_MAPS, LEAD_DAYS, OUTPUT_MAPS = 3, 36, 2, 25
+LEAD_DAYS = 2
 MIN_SHARE_OF_CELLS = 0.9
 
 NetworkInputs = dict[str, NDArray[np.float32]]
@@ -20,7 +20,7 @@ def network_inputs(
     history: Floats,
     reference_time: np.datetime64,
     indices: Indices | None,
-    layout: Layout = Layout(),  # noqa: B008
+    layout: Layout,
     issued_at: np.datetime64 | None = None,
 ) -> NetworkInputs:
     """Inputs for the forecast that begins at `reference_time`.

@@ -66,8 +66,6 @@ class Model:
         """Give back the runtime's memory until the next prediction."""
         vars(self).pop("_session", None)
 
-    rest = unload
-
     @property
     def label(self) -> str:
         return f"{self.card.name} {self.id}"
