@@ -68,7 +68,9 @@ def _alter_runs() -> None:
         *(sa.Column(name, _TIME) for name in times),
         _flag("middle_day"),
         sa.Column("flux_digest", sa.Text()),
-        *map(_flag, ("scored", "withheld", "damaged")),
+        sa.Column("background_id", sa.Text()),
+        sa.Column("serves_until", _TIME),
+        *map(_flag, ("scored", "damaged")),
     )
     runs = sa.table("runs", sa.column("day", sa.Date()), *(sa.column(t, _TIME) for t in times))
     connection = op.get_bind()
@@ -119,6 +121,12 @@ def _create_tables() -> None:
         {"time": _TIME},
         *_required(run_id=sa.Text(), issued_at=_TIME, simulated=sa.Boolean()),
         *_required(maps=sa.LargeBinary()),
+    )
+    _create(
+        "studies",
+        {"day": sa.Date()},
+        *_required(digest=sa.Text()),
+        sa.Column("statistics", sa.Text()),
     )
     _create(
         "damage",

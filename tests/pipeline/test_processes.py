@@ -5,21 +5,26 @@ import os
 import random
 import signal
 import subprocess
+import sys
 import time
 from datetime import date
 
 import pytest
 from sqlalchemy import select
 
+from support import ROOT
 from support.files import write_days
 from support.processes import TECAST, running, tecast_command, wait_until
+from support.streams import live_the_story, with_stream
 from tecast.maps.products import Product
 from tecast_service.catalogue import state
 from tecast_service.catalogue.base import Base
 from tecast_service.catalogue.database import Catalogue
 
+pytestmark = pytest.mark.slow
 FIRST, LAST = date(2026, 3, 1), date(2026, 3, 24)
-VARIES = {"id", "truth_id", "reference_id", "fetched_at", "issued_at"}
+VARIES = {"id", "truth_id", "reference_id", "fetched_at", "issued_at", "number"}
+TABLES = "source_files", "runs", "verifications", "score_sums", "served_sums", "update_sums"
 
 
 @pytest.fixture(scope="module")
@@ -33,19 +38,15 @@ def backfill(folder):
     return ["backfill", str(FIRST), str(LAST), "--archive", str(folder)]
 
 
-def contents(url):
-    catalogue = Catalogue(url)
+def contents(url, tables=TABLES):
+    """Without the runs that a first start makes before it has all their history."""
+    catalogue, held = Catalogue(url), {}
     with catalogue.read() as session:
-        tables = (
-            Base.metadata.tables[name]
-            for name in ("source_files", "runs", "verifications", "score_sums")
-        )
-        held = {
-            t.name: sorted(
-                map(repr, session.execute(select(*(c for c in t.c if c.name not in VARIES))))
-            )
-            for t in tables
-        }
+        for table in (Base.metadata.tables[name] for name in tables):
+            rows = select(*(column for column in table.c if column.name not in VARIES))
+            if table.name == "runs":
+                rows = rows.where(table.c.scored | (table.c.kind == "update"))
+            held[table.name] = sorted(map(repr, session.execute(rows)))
     catalogue.close()
     return {name: (len(rows), hash(tuple(rows))) for name, rows in held.items()}
 
@@ -98,7 +99,28 @@ def test_two_workers_do_each_job_once_and_stop_cleanly(folder, clean, new_databa
             process.terminate()
             assert process.wait(60) == 0
     events = [json.loads(line)["event"] for log in logs for line in log.read_text().splitlines()]
-    assert [
-        sum(event.startswith(word) for event in events) for word in ("took in", "issued", "stopped")
-    ] == [72, 22, 2]
+    counts = [sum(one.startswith(word) for one in events) for word in ("took in", "stopped")]
+    assert counts == [72, 2]
+    assert 22 <= sum(event.startswith("issued") for event in events) <= 24
     assert contents(env["TECAST_DATABASE_URL"]) == clean
+
+
+def test_kills_among_updates_end_as_one_clean_pass(new_database, tmp_path):
+    clean, killed, rng, kills = new_database(), new_database(), random.Random(0), 0
+    for name in ("clean", "killed"):
+        with_stream(tmp_path / name)
+    live_the_story(clean, tmp_path / "clean")
+    command = [sys.executable, "-m", "support.streams", killed, tmp_path / "killed"]
+    while kills < 12:
+        with subprocess.Popen(command, cwd=ROOT / "tests", stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            time.sleep(rng.uniform(0.2, 2))
+            process.kill()
+        if process.returncode == 0:
+            break
+        assert process.returncode == -signal.SIGKILL
+        kills += 1
+    live_the_story(killed, tmp_path / "killed")
+    tables = "runs", "analyses", "score_sums", "served_sums", "update_sums"
+    assert kills and contents(killed, tables) == contents(clean, tables)
+    assert contents(clean, tables)["runs"][0] == 5 + 4  # Daily runs, and updates.

@@ -1,52 +1,19 @@
 """What the scheduler issues from a folder, and what the API then gives."""
 
 import gzip
-from datetime import date, timedelta
 
-import pytest
-
-from support.files import LOGIN_PAGE, plain_file, write_days
-from support.models import altered_model
-from tecast.errors import ModelError
+import tecast
+from support.files import LOGIN_PAGE, plain_file, simulated_maps, write_days
+from support.service import october, on_sqlite, pick
 from tecast.forecasting.model import load_model
 from tecast.maps.products import Product
-from tecast_service.archives.simulated import simulated_indices
-from tecast_service.catalogue import models, state
+from tecast_service.catalogue.indices import load_indices
 from tecast_service.catalogue.tables import Run, SourceFile
-from tecast_service.pipeline.deployment import roll_back
-from tecast_service.pipeline.promotion import promote
-from tecast_service.pipeline.scheduler import Scheduler
-from tecast_service.pipeline.worker import Worker
+
+LAYOUT = load_model().card.layout
 
 
-def october(day):
-    return date(2026, 10, day)
-
-
-@pytest.fixture
-def folder(tmp_path):
-    write_days(tmp_path / "maps", october(16), october(19))
-    return tmp_path / "maps"
-
-
-@pytest.fixture
-def live(service, folder):
-    one = service("2026-10-20 06:30", archive=[str(folder)])
-    one.tick()
-    return one
-
-
-def pick(document, *keys):
-    return tuple(document[key] for key in keys)
-
-
-def deploy(one, path):
-    model = load_model(path)
-    with one.catalogue.write() as session:
-        models.add_model(session, model, one.clock.now())
-        models.deploy(session, model.id, one.clock.now())
-
-
+@on_sqlite
 def test_with_no_forecast_the_api_says_what_it_waits_for(service, tmp_path):
     write_days(tmp_path, october(18), october(19))
     one = service("2026-10-20 06:30", archive=[str(tmp_path)])
@@ -57,21 +24,26 @@ def test_with_no_forecast_the_api_says_what_it_waits_for(service, tmp_path):
     assert "2026-10-17 is not in" in answer.json()["detail"] and one.get("/health").is_success
 
 
-def test_latest_moves_to_lead_day_2_at_midnight_and_goes_stale_after_it(live):
+def test_latest_moves_to_lead_day_2_at_midnight_and_goes_stale_after_the_last(live):
     keys = "day", "lead_day", "stale", "live"
     assert pick(live.json("/forecast/latest"), *keys) == ("2026-10-20", 1, False, True)
     assert pick(live.json("/forecast/tomorrow"), *keys) == ("2026-10-21", 2, False, True)
     assert pick(live.json("/forecast/2026-10-19"), *keys) == ("2026-10-19", 1, True, False)
     live.tick("2026-10-21 00:00")
     assert pick(live.json("/forecast/latest"), *keys) == ("2026-10-21", 2, False, True)
-    assert live.get("/ready").is_success and live.get("/forecast/tomorrow/ionex").status_code == 404
-    live.tick("2026-10-22 00:00")
+    assert live.get("/ready").is_success
+    assert live.get("/forecast/tomorrow/ionex").is_success == (LAYOUT.lead_days > 2)
+    live.tick(f"{october(20 + LAYOUT.lead_days)} 00:00")
     assert pick(live.json("/forecast/latest"), *keys) == ("2026-10-20", 1, True, True)
     assert live.get("/forecast/latest/ionex").headers["x-tecast-stale"] == "true"
     assert (live.get("/forecast/today").status_code, live.get("/ready").status_code) == (404, 503)
-    assert live.json("/status")["waiting_for"] == "waiting for the maps of 2026-10-21"
+    assert (
+        live.json("/status")["waiting_for"]
+        == f"waiting for the maps of {october(19 + LAYOUT.lead_days)}"
+    )
 
 
+@on_sqlite
 def test_ingesting_and_issuing_again_changes_nothing(live, service, folder):
     before = live.json("/runs")
     write_days(folder / "copy", october(19), october(19))
@@ -103,6 +75,7 @@ def test_a_live_lead_day_2_comes_before_a_later_hindcast(live, folder):
     assert pick(live.json("/forecast/2026-10-21?lead_day=1"), "lead_day", "live") == (1, False)
 
 
+@on_sqlite
 def test_input_that_is_a_day_late_still_makes_a_live_run(live, folder):
     live.tick("2026-10-21 23:58")
     write_days(folder, october(20), october(20))
@@ -110,6 +83,7 @@ def test_input_that_is_a_day_late_still_makes_a_live_run(live, folder):
     assert pick(live.json("/forecast/today"), "lead_day", "live") == (2, True)
 
 
+@on_sqlite
 def test_a_gap_degrades_a_run_and_a_longer_one_prevents_it(live, folder):
     write_days(folder, october(21), october(21))
     live.tick("2026-10-22 06:30")
@@ -119,7 +93,7 @@ def test_a_gap_degrades_a_run_and_a_longer_one_prevents_it(live, folder):
     )
     write_days(folder, october(24), october(24))
     live.tick("2026-10-25 06:30")
-    assert live.get("/forecast/today").status_code == 404
+    assert october(25) not in [run.day for run in live.rows(Run)]
     assert "24 of the 36 input maps are missing" in live.json("/status")["waiting_for"]
 
 
@@ -137,6 +111,7 @@ def test_bad_and_stray_files_do_not_stop_the_good_ones(service, folder):
     assert [run.day.day for run in one.rows(Run)].count(18) == 1 and one.get("/ready").is_success
 
 
+@on_sqlite
 def test_real_and_simulated_maps_never_share_a_catalogue(live, folder):
     unmarked = plain_file(Product.FINAL, october(15)).replace(b"SIMULATED DATA", b"              ")
     (folder / "other.gz").write_bytes(gzip.compress(unmarked, 1))
@@ -144,79 +119,34 @@ def test_real_and_simulated_maps_never_share_a_catalogue(live, folder):
     assert "holds simulated maps" in live.json("/status")["bad_files"][0]["reason"]
 
 
-def test_indices_that_arrive_late_make_a_better_run(service, folder, tmp_path):
-    (table := tmp_path / "indices.csv").write_bytes(LOGIN_PAGE)
-    one = service("2026-10-20 06:30", archive=[str(folder)], indices=str(table))
+@on_sqlite
+def test_a_first_start_issues_at_once_and_scores_the_run_with_all_its_history(service, folder):
+    write_days(folder, october(14), october(15))
+    one = service("2026-10-20 06:30", archive=[str(folder)])
     one.tick()
-    assert (
-        not one.json("/forecast/today")["has_indices"]
-        and "indices.csv" in one.json("/status")["warnings"][0]
-    )
-    table.write_bytes(simulated_indices(one.clock.now(), 40))
+    runs = sorted((run for run in one.rows(Run) if run.live), key=lambda run: run.number)
+    assert len(runs[0].inputs) <= 4 and [run for run in runs if run.scored] == runs[-1:]
+    assert len(runs[-1].inputs) == min(6, LAYOUT.history_days)
+    write_days(folder, october(13), october(13))
+    one.tick("2026-10-20 09:00")
+    assert [run.id for run in one.rows(Run) if run.live and run.scored] == [runs[-1].id]
+
+
+@on_sqlite
+def test_an_idle_tick_reads_no_source_file_and_publishes_nothing(live, monkeypatch):
+    revision = live.catalogue.revision
+    monkeypatch.delattr("tecast_service.catalogue.files.stored_maps")
+    live.tick("2026-10-20 06:31")
+    assert live.catalogue.revision == revision and "failing_worker" not in live.conditions()
+
+
+@on_sqlite
+def test_a_live_run_reads_kp_up_to_its_issue_and_a_hindcast_up_to_the_usual_time(service, folder):
+    one = service("2026-10-20 13:00", archive=[str(folder)], indices="simulated")
     one.tick()
-    assert one.json("/forecast/today")["has_indices"] and not one.json("/status")["warnings"]
-
-
-def test_a_failed_run_leaves_the_last_good_one_in_service(live, tmp_path):
-    served = live.get("/forecast/today").content
-    deploy(live, altered_model(tmp_path / "wild.onnx", factor=50))
-    live.tick()
-    assert live.get("/forecast/today").content == served
-    assert "is refused" in live.json("/status")["days_without_run"][0]["reason"]
-
-
-def test_status_shows_the_provider_of_the_service_and_no_other(live):
-    with live.catalogue.write() as session:
-        state.put(session, state.PROVIDER, "CUDAExecutionProvider")
-    with pytest.raises(ModelError, match="in service already"):
-        promote(live.catalogue, load_model(), "cpu")
-    backfill = Worker(live.settings, live.catalogue)
-    backfill.introduce_sources(only=False)
-    backfill.backfill(october(16), october(17), progress=lambda _: None)
-    assert live.json("/status")["provider"] == "CUDAExecutionProvider"
-    Scheduler(Worker(live.settings, live.catalogue), 60).tick()
-    assert live.json("/status")["provider"] == load_model().provider
-
-
-def test_a_new_releases_model_replaces_the_shipped_one_but_not_an_operators(
-    live, tmp_path, monkeypatch
-):
-    def upgrade(factor):
-        shipped = altered_model(tmp_path / f"{factor}.onnx", factor=factor)
-        monkeypatch.setattr("tecast_service.pipeline.deployment.SHIPPED_MODEL", shipped)
-        Worker(live.settings, live.catalogue).tick()
-        return load_model(shipped).label
-
-    before = live.json("/forecast/today")
-    assert upgrade(1.1) == live.json("/forecast/today")["model"] != before["model"]
-    assert live.json(f"/runs/{before['run_id']}")["model"] == before["model"]
-    deploy(live, own := altered_model(tmp_path / "own.onnx", factor=1.2))
-    upgrade(1.3)
-    assert live.json("/forecast/today")["model"] == load_model(own).label
-
-
-def test_a_worse_model_is_refused_a_better_one_goes_live_and_can_be_rolled_back(
-    live, folder, tmp_path
-):
-    old, better, worse = (altered_model(tmp_path / f"{f}.onnx", factor=f) for f in (1.2, 1.1, 1.3))
-    deploy(live, old)
-    with pytest.raises(ModelError, match="needs 7"):
-        promote(live.catalogue, load_model(better), "cpu")
-    write_days(folder, october(9), october(15))
-    live.tick()
-    before = live.json("/forecast/today")
-    with pytest.raises(ModelError, match="is no better"):
-        promote(live.catalogue, load_model(worse), "cpu")
-    seen = {"training": [["2026-10-01", "2026-10-15"]]}
-    with pytest.raises(ModelError, match="only 4 days"):
-        promote(live.catalogue, load_model(altered_model(tmp_path / "seen.onnx", days=seen)), "cpu")
-    assert promote(live.catalogue, load_model(better), "cpu").gain.days == 8
-    live.tick()
-    assert live.json("/forecast/today")["model"] == load_model(better).label
-    assert (
-        live.json(f"/runs/{before['run_id']}")["model"] == before["model"] == load_model(old).label
-    )
-    roll_back(live.catalogue)
-    live.clock.time += timedelta(minutes=1)
-    live.tick()
-    assert pick(live.json("/forecast/today"), "model", "vtec") == pick(before, "model", "vtec")
+    maps = simulated_maps(october(16), october(19), Product.RAPID)
+    with one.catalogue.read() as session:
+        indices = load_indices(session)
+    for day, issued_at in (("2026-10-20", "13:00"), ("2026-10-19", "06:20")):
+        alike = tecast.forecast(maps, indices, day=day, issued_at=f"{day}T{issued_at}")
+        assert one.json(f"/forecast/{day}")["run_id"] == alike.attrs["run_id"]

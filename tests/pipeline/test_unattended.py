@@ -10,16 +10,21 @@ import pytest
 from support import hosts as mock
 from support.files import LOGIN_PAGE
 from support.hosts import Reply
-from support.service import at
+from support.service import at, on_sqlite
+from tecast.forecasting.model import load_model
 from tecast.maps.products import Product
 from tecast.times import days_from
 from tecast_service.archives.timetable import usual_time
+from tecast_service.catalogue.source_tables import RealtimeMap
 from tecast_service.catalogue.tables import Run, SourceFile
 
 FIRST, LAST = date(2026, 9, 1), date(2026, 10, 30)  # CODE renamed its predictions on 09-21.
 BOTH, SLOW_DOWN = ("cddis", "storage"), Reply(429, headers=(("Retry-After", "120"),))
 SHORT_WAIT = Reply(429, headers=(("Retry-After", "20"),))
 BOTH_DOWN = days_from(date(2026, 10, 12), date(2026, 10, 14))
+STREAM_STOPS, STREAM_LATE, STREAM_GOES_BACK = (date(2026, 9, day) for day in (15, 19, 22))
+STREAM_DELAYS = {STREAM_LATE: timedelta(hours=2), STREAM_GOES_BACK: timedelta(days=2)}
+LEAD_DAYS = load_model().card.layout.lead_days
 DATABASE_DOWN, TOKEN_EXPIRES = date(2026, 10, 5), at("2026-10-20")
 
 
@@ -40,6 +45,7 @@ def fault_on(day):
         **dict.fromkeys(
             days_from(date(2026, 9, 28), date(2026, 9, 29)), (["celestrak"], Reply(500))
         ),
+        STREAM_STOPS: (["noaa"], Reply(503)),
         **dict.fromkeys(BOTH_DOWN, (BOTH, Reply(503))),
     }.get(day, ([], None))
 
@@ -69,18 +75,37 @@ def check_api(one):
     return latest
 
 
+def check_updates(one, state):
+    """The update that serves read nothing that was published after it was issued."""
+    answer = one.get("/now?north=-87")
+    assert (answer.json().get("run_kind") == "update") == state["serving"]
+    if not state["serving"]:
+        return
+    runs = {run.id: run for run in one.rows(Run)}
+    update = runs[answer.json()["run_id"]]
+    newest_map = next(row for row in one.rows(RealtimeMap) if row.time == update.reference_time)
+    assert update.reference_time <= newest_map.fetched_at <= update.issued_at == update.known_at
+    assert runs[update.background_id].issued_at <= update.issued_at
+    fetched = {file.sha256: file.fetched_at for file in one.rows(SourceFile)}
+    assert all(fetched[file["sha256"]] <= update.issued_at for file in update.inputs[:-1])
+
+
+@pytest.mark.slow
 def test_sixty_days_of_faults_lose_no_run_and_serve_no_wrong_one(service, hosts, request, caplog):
     caplog.set_level(logging.INFO, "tecast_service")
     hosts.valid_token = token = mock.token(TOKEN_EXPIRES)
-    one = service(f"{FIRST} 06:30", earthdata_token=token, timeout_seconds=1, **hosts.settings())
+    one = service(
+        f"{FIRST} 06:30", earthdata_token=token, timeout_seconds=1, **hosts.settings(realtime=True)
+    )
     hosts.clock, statuses = one.clock, {}
     one.tick()
     for day in days_from(FIRST + timedelta(1), LAST):
         faulty, reply = fault_on(day)
         hosts.fault = lambda host, path, faulty=faulty, reply=reply: host in faulty and reply
         hosts.valid_token = token if day < TOKEN_EXPIRES.date() else None
+        hosts.glotec.delay = STREAM_DELAYS.get(day, timedelta(minutes=22))
         one.tick(f"{day} 06:18")
-        assert check_api(one)["stale"] == (day in BOTH_DOWN[1:])
+        assert check_api(one)["stale"] == (day in BOTH_DOWN[LEAD_DAYS - 1 :])
         if day == DATABASE_DOWN:
             with database_down(one, request):
                 for time in ("06:25", "06:55", "07:24"):
@@ -93,10 +118,12 @@ def test_sixty_days_of_faults_lose_no_run_and_serve_no_wrong_one(service, hosts,
         one.tick(f"{day} {'07:25' if day == DATABASE_DOWN else '06:26'}")
         assert (check_api(one)["run_id"][:8] == f"{day:%Y%m%d}") == (day not in BOTH_DOWN)
         statuses[day] = one.json("/status")
+        check_updates(one, statuses[day]["updates"])
         if day == date(2026, 9, 20):
             assert one.backfill(date(2022, 11, 25), date(2022, 11, 28)) == []
 
-    runs, files = one.rows(Run), {file.sha256: file for file in one.rows(SourceFile)}
+    runs = [run for run in one.rows(Run) if run.kind == "daily"]
+    files = {file.sha256: file for file in one.rows(SourceFile)}
     expected = [date(2022, 11, 28), date(2022, 11, 29), *days_from(date(2026, 8, 5), LAST)]
     assert sorted(run.day for run in runs if run.number == 1) == expected
     assert len({(run.day, str(run.inputs), run.has_indices) for run in runs}) == len(runs)
@@ -105,13 +132,22 @@ def test_sixty_days_of_faults_lose_no_run_and_serve_no_wrong_one(service, hosts,
         for file in (files[used["sha256"]] for used in run.inputs):
             assert usual_time(Product(file.product), file.day) <= file.fetched_at <= run.issued_at
             assert file.day < run.day and file.product == "rapid"
-    assert [run.day for run in runs if run.day >= FIRST and not run.has_indices] == [
+    assert [run.day for run in runs if run.live and run.scored and not run.has_indices] == [
         date(2026, 9, 28),
         date(2026, 9, 29),
     ]
     assert {file.version for file in files.values() if file.product == "rapid"} == {1, 2}
     assert {file.name[:4] for file in files.values()} == {"COD0", "codg", "corg", "c1pg", "c2pg"}
-    assert one.json("/skill?start=2026-09-01")["headline"]["days"] == 59
+    skill = one.json("/skill?start=2026-09-01")
+    assert (skill["headline"]["mode"], skill["headline"]["days"]) == ("live", 59 - len(BOTH_DOWN))
+
+    served = {day for day, status in statuses.items() if status["updates"]["serving"]}
+    assert set(statuses) - served == {STREAM_STOPS, STREAM_GOES_BACK, *BOTH_DOWN[LEAD_DAYS - 1 :]}
+    assert statuses[STREAM_LATE]["updates"]["newest_update"] == f"{STREAM_LATE}T04:00:00Z"
+    analysis = next(row for row in skill["updates"] if row["mode"] == "live")
+    assert analysis["gain"] > 0.2 and analysis["days"] > 50
+    oldest_update = min(run.day for run in one.rows(Run) if run.kind == "update")
+    assert oldest_update == LAST - timedelta(30)
 
     assert "not of 2026-09-16" in str(statuses[date(2026, 9, 17)]["bad_files"])
     assert "expires on 2026-10-20" in statuses[date(2026, 10, 10)]["warnings"][0]
@@ -120,6 +156,7 @@ def test_sixty_days_of_faults_lose_no_run_and_serve_no_wrong_one(service, hosts,
     assert hosts.most_busy <= 4
 
 
+@on_sqlite
 def test_a_wrong_password_is_sent_once_while_aiub_covers(service, hosts):
     one = service(
         "2026-10-20 07:00", earthdata_user=mock.USER, earthdata_password="wrong", **hosts.settings()
@@ -132,6 +169,7 @@ def test_a_wrong_password_is_sent_once_while_aiub_covers(service, hosts):
     )
 
 
+@on_sqlite
 def test_a_hindcast_waits_for_a_day_that_only_failed_to_download(service, hosts):
     one = service("2026-10-20 07:00", **hosts.settings())
     hosts.clock, hosts.fault = one.clock, lambda host, path: "FIN_2026245" in path and Reply(500)
@@ -142,6 +180,7 @@ def test_a_hindcast_waits_for_a_day_that_only_failed_to_download(service, hosts)
     assert [run.missing for run in one.rows(Run)] == [[]]
 
 
+@on_sqlite
 @pytest.mark.parametrize(
     "reply", [Reply(500), Reply(503), Reply(200, LOGIN_PAGE), SHORT_WAIT], ids=str
 )

@@ -1,12 +1,15 @@
 """The whole service in this process, on a clock that the test moves."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 
+import pytest
 from fastapi.testclient import TestClient
 from sqlalchemy import select
 
+from tecast.forecasting.model import load_model
 from tecast_service.api.app import create_app
+from tecast_service.catalogue import models
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.clock import Clock
 from tecast_service.pipeline.scheduler import Scheduler
@@ -33,7 +36,7 @@ class FakeClock(Clock):
 
 class Service:
     def __init__(self, url, now, **options):
-        self.url, self.clock = url, FakeClock(now)
+        self.url, self.clock, self.options = url, FakeClock(now), options
         self.settings = load_settings(database_url=url, **options)
         self.catalogue = Catalogue(url, self.clock)
         self.app = create_app(self.settings, self.catalogue)
@@ -67,3 +70,33 @@ class Service:
 
     def close(self):
         self.catalogue.close()
+
+    def flip_a_byte(self, table, column="maps", **which):
+        """In the middle of what the catalogue holds, and behind its back."""
+        with self.catalogue.write() as session:
+            row = session.scalars(select(table).filter_by(**which)).one()
+            content = bytearray(getattr(row, column))
+            content[len(content) // 2] ^= 1
+            setattr(row, column, bytes(content))
+
+    def conditions(self):
+        return {one["kind"]: one["message"] for one in self.json("/status")["conditions"]}
+
+    def deploy(self, path):
+        model = load_model(path)
+        with self.catalogue.write() as session:
+            models.add_model(session, model, self.clock.now())
+            models.deploy(session, model.id, self.clock.now())
+        return model
+
+
+def october(day):
+    return date(2026, 10, day)
+
+
+def pick(document, *keys):
+    return tuple(document[key] for key in keys)
+
+
+# For tests of rules that do not depend on the database.
+on_sqlite = pytest.mark.parametrize("new_database", ["sqlite"], indirect=True)

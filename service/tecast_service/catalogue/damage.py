@@ -13,6 +13,7 @@ from tecast.errors import TecastError
 from tecast_service.catalogue.encoding import DECODING_ERRORS, decode_maps
 from tecast_service.catalogue.source_tables import Attempt
 from tecast_service.catalogue.tables import (
+    Analysis,
     Damage,
     FileStatus,
     Run,
@@ -70,7 +71,10 @@ def set_aside(session: Session, error: DamagedError, now: datetime) -> None:
     else:
         session.execute(delete(type(item)).filter_by(time=item.time))
         day = item.time.date()
-    session.merge(Damage(**_key(item), name=error.name, day=day, found_at=now, repaired_at=None))
+    # The next update analyses the hour again. Until then the daily run stands in.
+    repaired = now if isinstance(item, Analysis) else None
+    damage = Damage(**_key(item), name=error.name, day=day, found_at=now, repaired_at=repaired)
+    session.merge(damage)
 
 
 def note_repair(session: Session, item: Stored, now: datetime) -> None:

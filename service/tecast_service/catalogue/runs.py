@@ -12,7 +12,6 @@ from tecast.drivers.indices import FLUX_DAYS, Indices
 from tecast.forecasting.layout import Layout
 from tecast.forecasting.provenance import RunKind, provenance
 from tecast.maps.dataset import axis
-from tecast.maps.products import Product
 from tecast_service.catalogue.damage import note_repair, retry_if_damaged, stored_maps
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.encoding import encode_maps
@@ -24,12 +23,9 @@ LONGEST_HORIZON = timedelta(days=10)  # Bounds the search for the runs that cove
 _DAILY = select(Run).filter_by(kind=RunKind.DAILY, damaged=False)
 
 
-def new_run(
-    maps: xr.Dataset, required: list[xr.Dataset], model_id: str, *, live: bool, known_at: datetime
-) -> Run:
-    """`required` is the files of the newest days, which decide what kind of input it had."""
+def new_run(maps: xr.Dataset, model_id: str, **columns: object) -> Run:
+    """`columns` are those that the maps' attributes do not give."""
     attrs, times = maps.attrs, axis(maps, "time")
-    all_rapid = all(file.attrs["product"] == Product.RAPID for file in required)
     return Run(
         id=attrs["run_id"],
         kind=attrs["run_kind"],
@@ -37,18 +33,15 @@ def new_run(
         reference_time=as_datetime(times[0]),
         end_time=as_datetime(times[-1]),
         issued_at=datetime.fromisoformat(attrs["issued_at"]),
-        known_at=known_at,
-        live=live,
         model_id=model_id,
         model=attrs["model"],
-        input_product=Product.RAPID if all_rapid else Product.FINAL,
-        middle_day=any(file.attrs.get("middle_day") for file in required),
         inputs=json.loads(attrs["inputs"]),
         missing=attrs["missing"].split(),
         has_indices=bool(attrs["has_indices"]),
         simulated=bool(attrs["simulated"]),
         code_biases=attrs["code_biases"],
         maps=encode_maps(maps),
+        **columns,
     )
 
 
@@ -143,7 +136,7 @@ def page_of_runs(
     after: Run | None,
     kind: RunKind = RunKind.DAILY,
 ) -> list[Run]:
-    listed = select(Run).filter_by(kind=kind, damaged=False, withheld=False)
+    listed = select(Run).filter_by(kind=kind, damaged=False)
     chosen = _of_days(listed, first, last)
     if after:
         position = tuple_(Run.reference_time, Run.number)

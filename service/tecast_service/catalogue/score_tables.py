@@ -10,7 +10,7 @@ from tecast_service.catalogue.base import Base
 
 
 class ScoredDay(Base):
-    """When a day was last scored, and from what."""
+    """When a day was first scored, and from what it was last."""
 
     __tablename__ = "scored_days"
 

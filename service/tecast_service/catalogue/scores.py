@@ -98,16 +98,23 @@ def verification_rows(day: date, lead_day: int, sums: dict[str, Sums]) -> list[S
 def replace_scores(session: Session, scores: DayScores) -> None:
     day = scores.scored.day
     session.merge(scores.scored)
-    session.execute(delete(KeptScoreboard))
     session.execute(delete(Verification).filter_by(day=day))
     session.add_all(scores.verifications)
     for table, rows in scores.rows.items():
-        old = delete(table).filter_by(day=day)
-        if table is score_sums:  # Lets the index be used.
-            old = old.where(table.c.split.in_([WHOLE_DAY, "hour", "latitude"]))
-        session.execute(old)
-        if rows:
-            session.execute(insert(table), [row | {"day": day} for row in rows])
+        replace_rows(session, table, day, rows)
+
+
+def replace_rows(
+    session: Session, table: Table, day: date, rows: list[SumsRow], mode: str = LIVE
+) -> None:
+    """The scores of live updates and of replayed ones are written apart, each by its `mode`."""
+    session.execute(delete(KeptScoreboard))
+    old = delete(table).filter_by(day=day)
+    if table is score_sums:  # Lets the index be used.
+        old = old.where(table.c.split.in_([WHOLE_DAY, "hour", "latitude"]))
+    session.execute(old.filter_by(mode=mode) if table is update_sums else old)
+    if rows:
+        session.execute(insert(table), [row | {"day": day} for row in rows])
 
 
 def scored_days(session: Session, first: date, last: date) -> dict[date, ScoredDay]:

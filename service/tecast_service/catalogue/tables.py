@@ -93,7 +93,8 @@ class Run(Base):
     middle_day: Mapped[bool] = mapped_column(default=False)  # Some required input is one.
     flux_digest: Mapped[str | None]  # Of the F10.7 that it read.
     scored: Mapped[bool] = mapped_column(default=False)  # The one run of its day that counts.
-    withheld: Mapped[bool] = mapped_column(default=False)  # An update that is only scored.
+    background_id: Mapped[str | None]  # The daily run that an update corrects.
+    serves_until: Mapped[datetime | None]  # An update, unless a newer one comes first.
     damaged: Mapped[bool] = mapped_column(default=False)
     code_biases: Mapped[str] = mapped_column(deferred=True)
     maps: Mapped[bytes] = mapped_column(deferred=True)
@@ -128,6 +129,16 @@ class Analysis(Base):
     issued_at: Mapped[datetime]
     simulated: Mapped[bool]
     maps: Mapped[bytes] = mapped_column(deferred=True)
+
+
+class Study(Base):
+    """What a day with real-time maps and truth taught about weights, error bars and the gate."""
+
+    __tablename__ = "studies"
+
+    day: Mapped[date] = mapped_column(primary_key=True)
+    digest: Mapped[str]  # Of what it was made from.
+    statistics: Mapped[str | None] = mapped_column(deferred=True)  # As JSON, if it taught anything.
 
 
 class Damage(Base):

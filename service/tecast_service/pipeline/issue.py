@@ -12,6 +12,7 @@ from tecast.forecasting.model import Model
 from tecast.forecasting.observations import Observations
 from tecast.forecasting.run import USUAL_ISSUE_DELAY, make_run
 from tecast.maps.dataset import first_day
+from tecast.maps.products import Product
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.observations import note_quality, observations_in
 from tecast_service.catalogue.runs import add_run, new_run
@@ -83,8 +84,16 @@ class Issuer:
         maps = make_run(history, held.indices, model, now, as_datetime64(known_at))
         first_required = day - timedelta(history.layout.input_days)
         required = [file for file in history.sources if first_day(file) >= first_required]
-        run = new_run(maps, required, model.id, live=live, known_at=known_at)
-        run.flux_digest = held.flux_digest
+        all_rapid = all(file.attrs["product"] == Product.RAPID for file in required)
+        run = new_run(
+            maps,
+            model.id,
+            live=live,
+            known_at=known_at,
+            input_product=Product.RAPID if all_rapid else Product.FINAL,
+            middle_day=any(file.attrs["middle_day"] for file in required),
+            flux_digest=held.flux_digest,
+        )
         with self._catalogue.write(publish=True) as session:
             add_run(session, run, scored=held.would_count(run, history))
         kind = ("degraded " if run.missing else "") + ("live run" if live else "hindcast")

@@ -18,6 +18,8 @@ from tecast_service.catalogue.runs import LONGEST_HORIZON, run_maps, runs_betwee
 from tecast_service.catalogue.scores import HINDCAST, LIVE, MIDDLE_DAY
 from tecast_service.catalogue.source_tables import IndexDay
 from tecast_service.catalogue.tables import FileStatus, Run, SourceFile, StoredModel
+from tecast_service.catalogue.updates import updates_between
+from tecast_service.clock import start_of
 
 
 class Issued:
@@ -41,6 +43,13 @@ class Issued:
 
     def runs_covering(self, day: date) -> list[Run]:
         return [run for run in self._runs if run.day <= day <= run.last_day]
+
+    def updates_for(self, day: date) -> list[Run]:
+        """Those of the day and of its eve."""
+        start = start_of(day)
+        with self.catalogue.read() as session:
+            updates = updates_between(session, start - timedelta(1), start + timedelta(hours=23))
+        return [update for update in updates if not self.has_seen(update, day)]
 
     def has_seen(self, run: Run, day: date) -> bool:
         """Its model was trained on that day, so a score would measure nothing."""

@@ -13,7 +13,13 @@ from tecast.verification.pairing import MODEL, REFERENCE_OF_LEAD_DAY, verify
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.files import choose_as_truth
 from tecast_service.catalogue.observations import note_quality, observations_in
-from tecast_service.catalogue.score_tables import ScoredDay, Verification, score_sums, served_sums
+from tecast_service.catalogue.score_tables import (
+    ScoredDay,
+    Verification,
+    score_sums,
+    served_sums,
+    update_sums,
+)
 from tecast_service.catalogue.scores import (
     DayScores,
     replace_scores,
@@ -22,7 +28,7 @@ from tecast_service.catalogue.scores import (
 )
 from tecast_service.catalogue.tables import SourceFile
 from tecast_service.pipeline.issued import Issued, input_of, mode_of
-from tecast_service.pipeline.served import served_rows
+from tecast_service.pipeline.served import served_rows, update_rows
 
 
 def score_days(catalogue: Catalogue, first: date, last: date) -> None:
@@ -36,12 +42,14 @@ def score_days(catalogue: Catalogue, first: date, last: date) -> None:
         if unchanged or not (day in before or issued.has_observed(day)):
             continue
         catalogue.clock.check()
-        scores = DayScores(ScoredDay(day=day, digest=digest, scored_at=catalogue.clock.now()))
-        scores.rows, file = {score_sums: [], served_sums: []}, None
-        if (truth := observations.truth(day)) is not None:
+        scored = before.get(day) or ScoredDay(day=day, scored_at=catalogue.clock.now())
+        scored.digest, truth = digest, observations.truth(day)
+        scores, file = DayScores(scored, rows={score_sums: []}), None
+        if not scored.updates_dropped:  # Or else these could not be worked out again.
+            scores.rows |= {served_sums: [], update_sums: []}
+        if truth is not None:
             file = issued.file_with(day, truth.attrs["sha256"], truth.attrs["product"])
-            _score_lead_days(scores, issued, file, without_closing_map(truth))
-            scores.rows[served_sums] = served_rows(issued, day, without_closing_map(truth))
+            _score(scores, issued, file, without_closing_map(truth))
         with catalogue.write(publish=True) as session:
             note_quality(session, [] if truth is None else [truth], observations.findings)
             choose_as_truth(session, day, file)
@@ -57,6 +65,13 @@ def _digest(issued: Issued, day: date) -> str:
     ]
     runs = [(run.id, run.scored) for run in issued.runs_covering(day)]
     return hashlib.sha256(repr((files, runs, issued.storms.get(day))).encode()).hexdigest()[:16]
+
+
+def _score(scores: DayScores, issued: Issued, file: SourceFile, truth: xr.Dataset) -> None:
+    _score_lead_days(scores, issued, file, truth)
+    if served_sums in scores.rows:
+        scores.rows[served_sums] = served_rows(issued, file.day, truth)
+        scores.rows[update_sums] = update_rows(issued, file.day, truth)
 
 
 def _score_lead_days(

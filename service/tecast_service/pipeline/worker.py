@@ -13,7 +13,7 @@ from sqlalchemy import update
 from tecast.maps.products import OBSERVED, Product
 from tecast.times import days_from
 from tecast_service.archives.base import SourceError
-from tecast_service.archives.choice import choose_archives, choose_index_feeds
+from tecast_service.archives.choice import choose_archives, choose_index_feeds, choose_stream
 from tecast_service.catalogue import state
 from tecast_service.catalogue.damage import recent_damage, retry_if_damaged
 from tecast_service.catalogue.database import LOCK_POLL_SECONDS, Catalogue
@@ -29,6 +29,7 @@ from tecast_service.pipeline.ingest import ingest
 from tecast_service.pipeline.issue import Issuer
 from tecast_service.pipeline.repair import remake_run
 from tecast_service.pipeline.scoring import score_days
+from tecast_service.pipeline.updates import Updates
 from tecast_service.scoreboard.kept import keep_scoreboards
 from tecast_service.settings import Settings
 
@@ -46,11 +47,14 @@ class Worker:
         # A device that does not work should stop the start.
         self._provider = self._model.current().provider
         self._advice: str | None = None
+        self._stream = choose_stream(settings, self._clock)
+        self._updates, self._has_ticked = Updates(catalogue, self._stream), False
 
     def introduce_sources(self, *, only: bool) -> None:
         """Start each source afresh, since its settings may be new. `only` retires all others."""
         named = [(a.name, "maps", a.credentials_expire_at) for a in self._archives]
         named += [(feed.name, "indices", None) for feed in self._feeds]
+        named += [(self._stream.name, "realtime", None)] if self._stream and only else []
         with self.catalogue.lock(), self.catalogue.write() as session:
             if only:
                 session.execute(update(Source).values(in_use=False))
@@ -65,13 +69,18 @@ class Worker:
     @retry_if_damaged
     def tick(self) -> None:
         """The newest forecast first, then the days behind it, newest first."""
+        if self._has_ticked:  # An archive that hangs must not hold up an update.
+            with self.catalogue.lock():
+                self._updates.refresh(self._model.current())
         newest = self._newest_day()
         self._repair()
         self._go_live(newest)
         if newest:
             self._catch_up(newest)
         with self.catalogue.lock():
+            self._updates.reconcile(self._model.current(), fetch=not self._has_ticked)
             keep_scoreboards(self.catalogue)
+        self._has_ticked = True
         self._close_tick(newest)
         self._model.current().unload()  # Most ticks make no run.
 

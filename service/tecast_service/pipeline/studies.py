@@ -1,0 +1,105 @@
+"""Replaying each day whose truth has come, for the weights, error bars and gate of updates."""
+
+import hashlib
+from collections import Counter
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+
+import numpy as np
+import xarray as xr
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from tecast import __version__
+from tecast.forecasting.model import Model
+from tecast.forecasting.observations import Observations
+from tecast.nowcasting.calibration import CALIBRATION_DAYS, Calibration, DayStatistics, calibrate
+from tecast.nowcasting.innovations import COMMON_DAYS
+from tecast.nowcasting.study import study_day
+from tecast.nowcasting.update import Updater
+from tecast_service.catalogue import scores
+from tecast_service.catalogue.database import Catalogue
+from tecast_service.catalogue.files import observed_days, withdrawn_hashes
+from tecast_service.catalogue.observations import observations_in
+from tecast_service.catalogue.realtime import load_realtime, realtime_hours
+from tecast_service.catalogue.runs import indices_for, run_maps, runs_between, scored_run
+from tecast_service.catalogue.score_tables import update_sums
+from tecast_service.catalogue.tables import Study
+from tecast_service.clock import start_of
+
+
+def study_new_days(catalogue: Catalogue, model: Model, stream: str) -> bool:
+    """Oldest first, each with what the days before it taught. Says whether anything changed."""
+    today = catalogue.clock.today()
+    with catalogue.read() as session:
+        wanted = _digests(session, stream, today)
+        held = dict(session.execute(select(Study.day, Study.digest)).all())
+    if wanted == held:
+        return False
+    with catalogue.write() as session:
+        stale = [day for day in held if held[day] != wanted.get(day)]
+        session.execute(delete(Study).where(Study.day.in_(stale)))
+    if due := [day for day in wanted if held.get(day) != wanted[day]]:
+        end = start_of(today)
+        updater = updater_for(catalogue, model, observations_in(catalogue), due[0], end)
+        daily_runs = lru_cache(4)(lambda day: _daily_run(catalogue, day))
+        for day in due:
+            catalogue.clock.check()
+            found = study_day(updater, daily_runs, day, calibration_before(catalogue, day))
+            with catalogue.write(publish=True) as session:
+                text = found.model_dump_json() if found else None
+                session.add(Study(day=day, digest=wanted[day], statistics=text))
+                rows = _score_rows(found) if found and day not in model.card.days else []
+                scores.replace_rows(session, update_sums, day, rows, scores.HINDCAST)
+    return True
+
+
+def calibration_before(catalogue: Catalogue, day: date) -> Calibration:
+    recent = Study.day.between(day - timedelta(CALIBRATION_DAYS), day - timedelta(1))
+    with catalogue.read() as session:
+        texts = session.scalars(select(Study.statistics).where(recent).order_by(Study.day))
+        return calibrate([DayStatistics.model_validate_json(text) for text in texts if text])
+
+
+def updater_for(
+    catalogue: Catalogue, model: Model, observations: Observations, first: date, until: datetime
+) -> Updater:
+    """For hours from the day `first` to `until`, of which the catalogue must hold some."""
+    layout = model.card.layout
+    earliest_run = first - timedelta(layout.lead_days)
+    with catalogue.read() as session:
+        indices = indices_for(session, earliest_run, until.date(), layout)
+        stream = load_realtime(session, start_of(earliest_run - timedelta(COMMON_DAYS)), until)
+    assert stream is not None
+    return Updater(model, indices, observations, stream)
+
+
+def _digests(session: Session, stream: str, today: date) -> dict[date, str]:
+    """A day is studied again if it gains real-time maps or runs, loses a file, or on an upgrade."""
+    first, last = today - timedelta(CALIBRATION_DAYS), today - timedelta(1)
+    hours = Counter(hour.date() for hour in realtime_hours(session, start_of(first)))
+    run_days = {run.day for run in runs_between(session, first - timedelta(1), last)}
+    digests = {}
+    for day in filter(hours.get, observed_days(session, first, last)):
+        runs = day in run_days, day - timedelta(1) in run_days
+        basis = __version__, stream, hours[day], runs, sorted(withdrawn_hashes(session, day, day))
+        digests[day] = hashlib.sha256(repr(basis).encode()).hexdigest()[:16]
+    return digests
+
+
+def _daily_run(catalogue: Catalogue, day: date) -> xr.Dataset | None:
+    with catalogue.read() as session:
+        runs = runs_between(session, day, day)
+        return run_maps(session, scored_run(runs)) if runs else None
+
+
+def _score_rows(found: DayStatistics) -> list[scores.SumsRow]:
+    return [
+        row
+        for lead, (update, daily) in found.scores.items()
+        for row in scores.sums_rows(
+            {scores.UPDATE: np.array(update), scores.DAILY: np.array(daily)},
+            mode=scores.HINDCAST,
+            lead_hours=lead,
+        )
+    ]
