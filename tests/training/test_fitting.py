@@ -48,6 +48,12 @@ def test_training_stops_early_when_it_stops_helping(tmp_path, monkeypatch):
         assert {row["epoch"] for row in csv.DictReader(log)} == {"0", "1", "2"}
 
 
+@pytest.mark.slow
+def test_a_recipe_in_sixteen_bits_trains(tmp_path):
+    network = fit(data(), tiny_recipe(epochs=1, precision="bf16-mixed"), tmp_path)
+    assert weights(network).isfinite().all() and network.members.head.weight.any()
+
+
 @pytest.mark.parametrize("shape", [(3, 8, 20), (3, 20, 8)])
 def test_muon_evens_out_each_members_update_by_itself(shape):
     torch.manual_seed(0)

@@ -16,9 +16,9 @@ class SeenDays(BaseModel):
     validation: list[Period] = []
     pretraining: list[Period] = []
 
-    def __contains__(self, day: date) -> bool:
+    def __contains__(self, day: object) -> bool:
         periods = self.training + self.validation + self.pretraining
-        return any(first <= day <= last for first, last in periods)
+        return isinstance(day, date) and any(first <= day <= last for first, last in periods)
 
     def plus(self, other: Self) -> "SeenDays":
         return SeenDays(**{use: sorted({*days, *getattr(other, use)}) for use, days in self})

@@ -12,11 +12,11 @@ log = logging.getLogger(__name__)
 # ONNX Runtime reports to Microsoft unless this is set before anything imports it.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
+import onnxruntime  # noqa: E402
+
 
 def open_session(content: bytes, source: str, device: str | None) -> Any:
     """`device` is auto, cuda or cpu; by default TECAST_DEVICE, or else auto."""
-    import onnxruntime  # Not before it is needed: reading IONEX should not pay for it.
-
     device = (device or os.environ.get("TECAST_DEVICE") or "auto").lower()
     if device not in ("auto", "cuda", "cpu"):
         raise ModelError(f"TECAST_DEVICE must be auto, cuda or cpu, not {device!r}")

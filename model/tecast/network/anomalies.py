@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from tecast.network.architecture import LAYOUT
+from tecast.network.architecture import DAY_STEPS, INPUT_DAYS
 
 NIGHT_FLOOR = 0.3  # Added to the diurnal mean, it keeps ratios to it tame at night.
 TYPICAL_TECU = 20
@@ -31,7 +31,7 @@ class Anomalies(NamedTuple):
 
 def split_off_anomalies(maps: Tensor) -> Anomalies:
     scale = maps.mean(dim=(1, 2, 3), keepdim=True).clamp(min=0.1)
-    days = (maps / scale).unflatten(1, (LAYOUT.input_days, LAYOUT.maps_per_day))
+    days = (maps / scale).unflatten(1, (INPUT_DAYS, DAY_STEPS))
     diurnal_mean = days.mean(dim=1)
     by_day = days - diurnal_mean[:, None]
     return Anomalies(scale, diurnal_mean, by_day, by_day / (diurnal_mean + NIGHT_FLOOR)[:, None])

@@ -9,6 +9,8 @@ from tecast.forecasting.layout import Layout
 # What this version trains. History spans one solar rotation, and Kp may reach far enough into the
 # forecast for a run that is a day and a half late.
 LAYOUT = Layout(output_maps=37, history_days=27, kp_ahead_hours=38)
+# As plain numbers, which a compiler can follow.
+DAY_STEPS, INPUT_DAYS = LAYOUT.maps_per_day, LAYOUT.input_days
 ROWS, COLUMNS = map(len, LAYOUT.nodes())
 SIDE = COLUMNS  # Maps are made square by repeating their last row.
 PaperKind = Literal[

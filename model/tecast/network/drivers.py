@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from tecast.network.anomalies import Channels
-from tecast.network.architecture import LAYOUT
+from tecast.network.architecture import DAY_STEPS, INPUT_DAYS, LAYOUT
 from tecast.network.globe import Globe
 
 _HOURS_PER_DAY = 24
@@ -22,7 +22,7 @@ def geometry(globe: Globe, sun: Tensor) -> Channels:
     """(batch, hour, lat, lon): the sun and the magnetic field, alike in both hemispheres."""
     lat, dip = globe.lat, globe.dip
     declination, sun_lon, northward = sun[:, :, None, None, None].unbind(1)
-    turned = _steps(LAYOUT.maps_per_day, sun) * (2 * math.pi / LAYOUT.maps_per_day)
+    turned = _steps(DAY_STEPS, sun) * (2 * math.pi / DAY_STEPS)
     hour_angle = globe.lon - sun_lon + turned[:, None, None]
     summer = lat.sin() * declination.sin()
     return {
@@ -45,7 +45,7 @@ def clock(sun: Tensor) -> Channels:
     """
     radians_an_hour = 2 * math.pi / _HOURS_PER_DAY
     first_hour = ((math.pi - sun[:, 1:2]) / radians_an_hour).round()
-    hours = first_hour + LAYOUT.cadence_hours * _steps(LAYOUT.maps_per_day, sun)
+    hours = first_hour + LAYOUT.cadence_hours * _steps(DAY_STEPS, sun)
     return {
         "sin_time": (hours * radians_an_hour).sin(),
         "cos_time": (hours * radians_an_hour).cos(),
@@ -77,7 +77,7 @@ def kp_anomaly(kp: Tensor) -> Tensor:
 
 def kp_at_leads(kp: Tensor, until: Tensor, given: Tensor) -> Channels:
     """(batch, lead): the Kp that leads up to each map to forecast, and how much of it is known."""
-    leads, day = LAYOUT.output_maps, LAYOUT.maps_per_day
+    leads, day = LAYOUT.output_maps, DAY_STEPS
     lags = torch.arange(2 * day, device=kp.device)
     places = LAYOUT.input_maps + torch.arange(leads, device=kp.device)[:, None] - lags
     anomaly, power = kp_anomaly(kp)[:, places], ((kp / 5) ** 2)[:, places]
@@ -97,13 +97,13 @@ def kp_at_leads(kp: Tensor, until: Tensor, given: Tensor) -> Channels:
 def index_changes(past_kp: Tensor, flux: Tensor) -> Channels:
     """(batch, 1): Kp and F10.7 against the input days, as about the share by which TEC follows."""
     kp, log_flux = 0.15 * kp_anomaly(past_kp), flux.log()
-    before = log_flux[:, -1 - LAYOUT.input_days : -1].mean(dim=1, keepdim=True)
+    before = log_flux[:, -1 - INPUT_DAYS : -1].mean(dim=1, keepdim=True)
     excess = (log_flux - before).clamp(-_FLARE_LIMIT, _FLARE_LIMIT)
     return {
         "kp_last_step": kp[:, -1:],
         "kp_last_3_steps": kp[:, -3:].mean(dim=1, keepdim=True),
         "kp_last_6_steps": kp[:, -6:].mean(dim=1, keepdim=True),
-        "kp_last_day": kp[:, -LAYOUT.maps_per_day :].mean(dim=1, keepdim=True),
+        "kp_last_day": kp[:, -DAY_STEPS:].mean(dim=1, keepdim=True),
         "flux_newest": excess[:, -1:],
         "flux_previous": excess[:, -2:-1],
         "flux_3_days_before": excess[:, -4:-3],

@@ -18,7 +18,7 @@ from tecast.network.anomalies import (
     split_off_anomalies,
     stacked,
 )
-from tecast.network.architecture import LAYOUT, Architecture
+from tecast.network.architecture import DAY_STEPS, INPUT_DAYS, LAYOUT, Architecture
 from tecast.network.globe import Globe
 from tecast.network.kp_estimate import KpEstimator
 from tecast.network.older_days import SPANS, OlderDays, OlderMeans
@@ -80,7 +80,7 @@ class FeatureMaker(nn.Module):
             "kp_power": (past_kp / 5) ** 2,
             "kp_anomaly": drivers.kp_anomaly(past_kp),
             "has_indices": given,
-        } | {name: clock[name].repeat(1, LAYOUT.input_days) for name in ("sin_time", "cos_time")}
+        } | {name: clock[name].repeat(1, INPUT_DAYS) for name in ("sin_time", "cos_time")}
         hour_drivers = _history_by_hour(anomalies, older, present, past_kp) | clock
         hour_drivers |= {name: _INDEX_GAIN * change for name, change in changes.items()}
         return Features(
@@ -124,7 +124,7 @@ def _history_by_hour(
         "log_level": anomalies.log_level,
     }
     for name, series in {"present": present, "felt_kp": felt_kp, "anomaly_size": size}.items():
-        days = series.split(LAYOUT.maps_per_day, dim=1)
+        days = series.split(DAY_STEPS, dim=1)
         channels |= {f"{name}_on_day_{day}": values for day, values in enumerate(days)}
     for place, span in enumerate(SPANS):
         channels[f"{span}_trust"] = 2 * older.trust[:, place, :, 0, 0]

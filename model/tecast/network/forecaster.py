@@ -7,14 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from tecast.forecasting.inputs import NetworkInputs, network_inputs
-from tecast.network.architecture import COLUMNS, LAYOUT, ROWS, Architecture
+from tecast.network.architecture import COLUMNS, DAY_STEPS, LAYOUT, ROWS, Architecture
 from tecast.network.cell import SwinLSTMCell
 from tecast.network.encoder_decoder import EncoderDecoder
 from tecast.network.features import Basis, FeatureMaker, Features
 from tecast.network.members import Embedding, Head, Linear, mlp
 from tecast.network.token_grid import ROWS_PER_TOKEN, TokenGrid, Tokens
-
-DAY_STEPS = LAYOUT.maps_per_day
 
 
 class Members(nn.Module):

@@ -6,9 +6,9 @@ from torch import Tensor, nn
 
 from tecast.drivers.magnetic import dip_latitude, modified_dip
 from tecast.maps.dataset import Floats
-from tecast.network.architecture import COLUMNS, LAYOUT, ROWS
+from tecast.network.architecture import COLUMNS, DAY_STEPS, LAYOUT, ROWS
 
-COLUMNS_PER_STEP = COLUMNS // LAYOUT.maps_per_day  # How far west the sun moves between two maps.
+COLUMNS_PER_STEP = COLUMNS // DAY_STEPS  # How far west the sun moves between two maps.
 # In cells. Anomalies smaller than this seldom last until the next day.
 _BLUR_ROWS, _BLUR_COLUMNS = 2.0, 2.5
 
@@ -66,7 +66,7 @@ class Globe(nn.Module):
         }
         for name, values in constants.items():
             self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
-        steps = torch.arange(1, LAYOUT.maps_per_day + 1)[:, None]
+        steps = torch.arange(1, DAY_STEPS + 1)[:, None]
         for name, speed in ("westward", COLUMNS_PER_STEP), ("half_westward", COLUMNS_PER_STEP // 2):
             moved = (torch.arange(COLUMNS) + steps * speed) % COLUMNS
             self.register_buffer(name, moved.flatten(), persistent=False)
@@ -80,7 +80,7 @@ class Globe(nn.Module):
     def follow_sun(self, maps: Tensor, *, half_speed: bool = False) -> Tensor:
         """(batch, lat, lon) -> (batch, hour, lat, lon): carried west to each hour of a day."""
         carried = maps.index_select(-1, self.half_westward if half_speed else self.westward)
-        return carried.unflatten(-1, (LAYOUT.maps_per_day, COLUMNS)).transpose(1, 2)
+        return carried.unflatten(-1, (DAY_STEPS, COLUMNS)).transpose(1, 2)
 
     def sun_fixed_mean(self, day: Tensor) -> Tensor:
         """(batch, hour, lat, lon) -> the same: the day's mean at each local time."""

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from tecast.network.anomalies import Anomalies
-from tecast.network.architecture import LAYOUT
+from tecast.network.architecture import DAY_STEPS, INPUT_DAYS, LAYOUT
 
 SPANS = {"week": 7, "month": LAYOUT.history_days}  # Each reaches back to this many days.
 _STORM_HOURS = 36  # How long a storm shows in the maps.
@@ -30,10 +30,12 @@ class OlderDays(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        per_day = LAYOUT.maps_per_day
-        step = torch.arange((LAYOUT.history_days - LAYOUT.input_days) * per_day)
-        age, at_hour = LAYOUT.history_days - step // per_day, torch.eye(per_day)[:, step % per_day]
-        limits = pairwise([LAYOUT.input_days, *SPANS.values()])
+        step = torch.arange((LAYOUT.history_days - INPUT_DAYS) * DAY_STEPS)
+        age, at_hour = (
+            LAYOUT.history_days - step // DAY_STEPS,
+            torch.eye(DAY_STEPS)[:, step % DAY_STEPS],
+        )
+        limits = pairwise([INPUT_DAYS, *SPANS.values()])
         belongs = torch.cat([at_hour * ((near < age) & (age <= far)) for near, far in limits])
         before = step[:, None] * LAYOUT.cadence_hours - torch.arange(1, _STORM_HOURS + 1)
         self.register_buffer("belongs", belongs, persistent=False)

@@ -6,7 +6,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from tecast.network.architecture import LAYOUT, SIDE, Architecture
+from tecast.network.architecture import DAY_STEPS, SIDE, Architecture
 from tecast.network.cell import Cell, ConvLSTMCell, PointLSTMCell, SwinLSTMCell
 from tecast.network.encoder_decoder import EncoderDecoder
 from tecast.network.patches import from_patches, to_patches
@@ -42,7 +42,7 @@ class _NextDay(nn.Module):
 
     def forward(self, past: Tensor) -> Tensor:
         tokens = self.embed(past)
-        forecast: Tensor = self.head(self.core(tokens, tokens[-LAYOUT.maps_per_day :])[-1])
+        forecast: Tensor = self.head(self.core(tokens, tokens[-DAY_STEPS:])[-1])
         return forecast
 
 
@@ -57,7 +57,7 @@ class _Recursive(nn.Module):
         cells = [(cell, cell.constants()) for cell in self.cells if isinstance(cell, Cell)]
         empty = past.new_zeros(*past.shape[1:3], self.width)
         states, known = [(empty, empty)] * len(cells), list(past.unbind())
-        for step in range(len(past) + LAYOUT.maps_per_day - 1):
+        for step in range(len(past) + DAY_STEPS - 1):
             tokens = self.embed(known[step])
             for layer, (cell, constants) in enumerate(cells):
                 states[layer] = cell(tokens, states[layer], constants)

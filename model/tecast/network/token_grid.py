@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from tecast.network.anomalies import ANOMALY_GAIN
-from tecast.network.architecture import COLUMNS, LAYOUT, ROWS, Architecture
+from tecast.network.architecture import COLUMNS, DAY_STEPS, INPUT_DAYS, ROWS, Architecture
 from tecast.network.features import Basis, Features
 from tecast.network.globe import interpolation
 from tecast.network.patches import to_patches
@@ -50,10 +50,10 @@ class TokenGrid(nn.Module):
         self.register_buffer("columns", _upsampling(shape.side, COLUMNS).T, persistent=False)
 
     def tokens(self, features: Features, view: View | None = None) -> Tokens:
-        stride, day = self.shape.maps_per_step, LAYOUT.maps_per_day
+        stride = self.shape.maps_per_step
         patches, local = self.patches(features.past, view), self.halves(features.geometry, view)
         past_context = _beside(
-            local.repeat(1, LAYOUT.input_days, 1, 1)[:, stride - 1 :: stride],
+            local.repeat(1, INPUT_DAYS, 1, 1)[:, stride - 1 :: stride],
             features.past_drivers.unflatten(1, (-1, stride)).flatten(2),
         )
         if self.shape.local_unrest:
@@ -62,7 +62,7 @@ class TokenGrid(nn.Module):
         return Tokens(
             past=patches.unflatten(1, (-1, stride)).transpose(2, 3).flatten(3),
             past_context=past_context,
-            day_before=torch.cat([patches[:, -day:], fields], dim=-1),
+            day_before=torch.cat([patches[:, -DAY_STEPS:], fields], dim=-1),
             hour_context=_beside(local, features.hour_drivers),
             lead_context=features.lead_drivers[:, :, None],
         )

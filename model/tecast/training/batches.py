@@ -13,7 +13,7 @@ from torch.nn import functional
 
 from tecast.drivers.indices import KP_SLOT
 from tecast.forecasting.run import USUAL_ISSUE_DELAY
-from tecast.network.architecture import COLUMNS, LAYOUT, ROWS
+from tecast.network.architecture import COLUMNS, DAY_STEPS, INPUT_DAYS, LAYOUT, ROWS
 from tecast.times import HOUR
 from tecast.training.corpus import OLDER, RECENT, TRUTH
 from tecast.training.pool import DAYS_PER_YEAR, Pool
@@ -77,7 +77,7 @@ def draw_batch(pool: Pool, sampling: Sampling, size: int, pretraining_share: Ten
 
 def fill_gaps(maps: Tensor) -> Tensor:
     """As `map_inputs` does: with the same hour's mean, or else the latitude's."""
-    days = maps.unflatten(1, (LAYOUT.input_days, -1))
+    days = maps.unflatten(1, (INPUT_DAYS, -1))
     by_hour = days.nanmean(dim=1, keepdim=True)
     days = torch.where(days.isnan(), by_hour, days)
     by_row = days.nanmean(dim=-1, keepdim=True).nan_to_num()
@@ -102,18 +102,18 @@ def _indices(pool: Pool, pairs: Tensor, shares: Tensor, sampling: Sampling) -> d
 
 def _kept_history(windows: Tensor, share: float) -> Tensor:
     """(window, older map). The cube favours short histories, where each day matters most."""
-    days = LAYOUT.history_days - LAYOUT.input_days
+    days = LAYOUT.history_days - INPUT_DAYS
     kept = torch.where(_uniform(windows) < share, (days * _uniform(windows) ** 3).floor(), days)
-    day = torch.arange(OLDER.stop, device=windows.device) // LAYOUT.maps_per_day
+    day = torch.arange(OLDER.stop, device=windows.device) // DAY_STEPS
     return day >= days - kept[:, None]
 
 
 def _kept_recent_maps(windows: Tensor, share: float) -> Tensor:
     """(window, required map). A gap is a day other than the newest, or a few maps anywhere."""
-    whole_day, day = _uniform(windows) < _WHOLE_DAY_GAPS, LAYOUT.maps_per_day
+    whole_day, day = _uniform(windows) < _WHOLE_DAY_GAPS, DAY_STEPS
     first = torch.where(
         whole_day,
-        day * _uniform(windows, 0, LAYOUT.input_days - 1).floor(),
+        day * _uniform(windows, 0, INPUT_DAYS - 1).floor(),
         _uniform(windows, 0, LAYOUT.input_maps).floor(),
     )
     length = torch.where(whole_day, day, _uniform(windows, 1, _LONGEST_SHORT_GAP + 1).floor())

@@ -37,7 +37,7 @@ class Corpus:
     def __init__(self, datasets: Iterable[xr.Dataset], admit: TimeFilter) -> None:
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the corpus
         self.simulated = False
-        summaries: list[tuple[float, float, float]] = []
+        summaries: list[tuple[np.floating, ...]] = []
         by_centre: dict[str, dict[tuple[int, bool], int]] = defaultdict(dict)
         for maps in datasets:
             rows, rapid = by_centre[str(maps.attrs.get("centre"))], _is_rapid(maps)
@@ -95,7 +95,7 @@ class Windows:
     def rows(self) -> Rows:
         """(window, map): the history, and then the truth."""
         places = self.places[:, None] + _HOURS
-        rows = self.corpus.truth[places]
+        rows: Rows = self.corpus.truth[places]
         rows[:, RECENT] = self.corpus.newest[places[:, RECENT]]
         rows[:, TRUTH][~self.admitted[places[:, TRUTH]]] = -1
         return rows

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from tecast.network.architecture import LAYOUT
+from tecast.network.architecture import DAY_STEPS, LAYOUT
 from tecast.network.features import Basis
-from tecast.network.forecaster import DAY_STEPS, Forecaster
+from tecast.network.forecaster import Forecaster
 
 QUIET_TECU, ACTIVE_TECU = 12, 25  # Mean TEC near solar minimum, and well away from it.
 
@@ -28,7 +28,7 @@ class Ensemble(nn.Module):
         activity = ((scale - QUIET_TECU) / (ACTIVE_TECU - QUIET_TECU)).clamp(0, 1)
 
         def by_activity(quiet: Tensor | float, active: Tensor | float) -> Tensor:
-            return quiet + (active - quiet) * activity
+            return torch.add((active - quiet) * activity, quiet)
 
         # The networks have seen fewest quiet days, so there the regression may count for more.
         vtec = vtec + by_activity(*self.regression_share) * (linear - vtec)

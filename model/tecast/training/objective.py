@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 
 from tecast.forecasting.inputs import kp_hours
-from tecast.network.architecture import COLUMNS, LAYOUT, ROWS
+from tecast.network.architecture import COLUMNS, DAY_STEPS, LAYOUT, ROWS
 from tecast.network.features import Basis
-from tecast.network.forecaster import DAY_STEPS, Forecaster
+from tecast.network.forecaster import Forecaster
 from tecast.network.published import PublishedNetwork
 from tecast.network.token_grid import View
 from tecast.training.batches import Batch
@@ -53,7 +53,7 @@ def forecast_loss(network: Forecaster, batch: Batch, sampling: Sampling) -> Tens
     # Errors have long tails, so sigma is fitted by Laplace's likelihood and calibrated afterwards.
     negative_log_likelihood = ((error.detach().abs() / rms + rms.log()) * known).mean(dim=(2, 3, 4))
     losses = first_day + _LATER_WEIGHT * later_days + _SIGMA_WEIGHT * negative_log_likelihood
-    loss = losses.mean(dim=1).sum()
+    loss: Tensor = losses.mean(dim=1).sum()
     if features.kp_estimate is not None:
         loss = loss + _KP_WEIGHT * kp_loss(features.kp_estimate, batch.inputs)
     return loss
@@ -61,7 +61,7 @@ def forecast_loss(network: Forecaster, batch: Batch, sampling: Sampling) -> Tens
 
 def kp_loss(estimate: Tensor, inputs: dict[str, Tensor]) -> Tensor:
     observed = inputs["kp"][:, _INPUT_HOURS].unflatten(1, (LAYOUT.input_maps, -1)).mean(dim=-1)
-    return ((estimate - observed) * inputs["has_indices"]).square().mean()
+    return torch.square((estimate - observed) * inputs["has_indices"]).mean()
 
 
 def published_loss(network: PublishedNetwork, batch: Batch) -> Tensor:

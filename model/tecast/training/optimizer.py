@@ -42,7 +42,7 @@ def orthogonalised(matrices: Tensor) -> Tensor:
     """(member, row, column): the same singular vectors, with every singular value near 1."""
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonalised(matrices.mT).mT
-    result = matrices / torch.linalg.matrix_norm(matrices, keepdim=True).clamp(min=1e-7)
+    result: Tensor = matrices / torch.linalg.matrix_norm(matrices, keepdim=True).clamp(min=1e-7)
     a, b, c = _COEFFICIENTS
     for _ in range(_ITERATIONS):
         gram = result @ result.mT
@@ -65,5 +65,4 @@ def make_optimizer(network: nn.Module, fitting: Fitting) -> optim.Optimizer:
         fitting.learning_rate,
         (0.9, fitting.beta2),
         weight_decay=fitting.weight_decay,
-        fused=True,
     )

@@ -37,7 +37,8 @@ class TrainingData:
 
         Rotating lets an ensemble learn from every day, yet be checked out of fold.
         """
-        folds, count = {}, len(self.validation)
+        folds: dict[int, list[int]] = {}
+        count = len(self.validation)
         for period in range(count):
             held = [n for n, seed in enumerate(seeds) if not self.rotate or seed % count == period]
             folds |= {period: held} if held else {}

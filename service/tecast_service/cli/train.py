@@ -86,7 +86,7 @@ def train(
         else:
             with catalogue().read() as session:
                 days, drivers = observed_days(session), drivers or load_indices(session)
-            read_day = partial(maps_of_day, catalogue(), with_rms=False)
+            read_day = partial(maps_of_day, catalogue())
         seen = parent.card.days if parent else ()
         recipe = recipe.model_copy(update={"split": with_newest_as_test(recipe.split, days, seen)})
         maps = observed_maps(days, read_day), pretraining_maps(pretraining)
