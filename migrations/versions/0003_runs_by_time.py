@@ -48,7 +48,10 @@ def _alter_files() -> None:
         sa.Column("quality", sa.Text()),
         *map(_flag, ("middle_day", "is_truth")),
     )
-    op.create_index(op.f("ix_source_files_quality"), "source_files", ["quality"])
+    for name, rows in (("withdrawn", "status = 'withdrawn'"), ("flawed", "quality > ''")):
+        only = sa.text(rows)
+        index = f"ix_source_files_{name}"
+        op.create_index(index, "source_files", ["day"], sqlite_where=only, postgresql_where=only)
     op.execute(
         """
         UPDATE source_files SET status = 'superseded' WHERE EXISTS (

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import text
 
+from tecast.forecasting.resampling import even_hours
 from tecast.maps.dataset import make_maps
-from tecast.times import epochs
 from tecast_service.catalogue.base import Base
 from tecast_service.catalogue.database import Catalogue, CatalogueError
 from tecast_service.catalogue.encoding import decode_maps, encode_maps
@@ -33,5 +33,11 @@ def test_stored_maps_come_back_exactly(seed, decimals):
     random = np.random.default_rng(seed)
     vtec = random.uniform(-50, 999, (2, 71, 73)).round(decimals)
     vtec[random.random(vtec.shape) < 0.3] = np.nan
-    maps = make_maps(epochs(np.datetime64(date(1998, 6, 1)), 2), vtec, vtec[::-1])
+    maps = make_maps(even_hours(date(1998, 6, 1))[:2], vtec, vtec[::-1])
+    assert decode_maps(encode_maps(maps)).equals(maps)
+
+
+def test_stored_maps_carry_their_own_grid():
+    lat, lon = np.array([10.0, 20]), np.array([0.0, 1, 2])
+    maps = make_maps(even_hours(date(2026, 6, 1))[:1], np.ones((1, 2, 3)), lat=lat, lon=lon)
     assert decode_maps(encode_maps(maps)).equals(maps)

@@ -2,16 +2,16 @@
 
 import logging
 from datetime import datetime, timedelta
-from typing import Any, Protocol
+from typing import Any
 
 import tenacity
 import xarray as xr
 from sqlalchemy import delete, func, select, update
-from sqlalchemy.orm import Mapped, Session
+from sqlalchemy.orm import Session
 
 from tecast.errors import TecastError
 from tecast_service.catalogue.encoding import DECODING_ERRORS, decode_maps
-from tecast_service.catalogue.source_tables import Attempt
+from tecast_service.catalogue.source_tables import Attempt, RealtimeMap
 from tecast_service.catalogue.tables import (
     Analysis,
     Damage,
@@ -21,15 +21,7 @@ from tecast_service.catalogue.tables import (
     StoredModel,
 )
 
-
-class HourlyMap(Protocol):
-    """A row that holds one hour's map. It is set aside by deleting it."""
-
-    __tablename__: str
-    time: Mapped[datetime]
-
-
-Stored = SourceFile | Run | StoredModel | HourlyMap
+Stored = SourceFile | Run | StoredModel | Analysis | RealtimeMap
 LISTED_FOR = timedelta(days=7)
 _MOST_IN_ONE_READ = 100
 log = logging.getLogger(__name__)
@@ -90,7 +82,7 @@ def recent_damage(session: Session, now: datetime) -> list[Damage]:
 
 
 def _key(item: Stored) -> dict[str, str]:
-    if not isinstance(item, SourceFile | Run | StoredModel):
+    if isinstance(item, Analysis | RealtimeMap):
         return {"kind": "map", "key": f"{item.__tablename__} {item.time:%FT%R}"}
     kind = {SourceFile: "file", Run: "run", StoredModel: "model"}[type(item)]
     return {"kind": kind, "key": str(item.id)}

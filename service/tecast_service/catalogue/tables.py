@@ -7,11 +7,14 @@ from datetime import date, datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, Index, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from tecast.forecasting.provenance import RunKind as RunKind
 from tecast_service.catalogue.base import Base
+
+# Each has an index of its own, so that listing them does not read ten years of files.
+_RARE_FILES = {"withdrawn": text("status = 'withdrawn'"), "flawed": text("quality > ''")}
 
 
 class FileStatus(StrEnum):
@@ -26,7 +29,13 @@ class SourceFile(Base):
     """One version of one day's product, with its maps."""
 
     __tablename__ = "source_files"
-    __table_args__ = (UniqueConstraint("day", "centre", "product", "sha256"),)
+    __table_args__ = (
+        UniqueConstraint("day", "centre", "product", "sha256"),
+        *(
+            Index(f"ix_source_files_{name}", "day", sqlite_where=rows, postgresql_where=rows)
+            for name, rows in _RARE_FILES.items()
+        ),
+    )
 
     id: Mapped[int] = mapped_column(primary_key=True)
     day: Mapped[date]
@@ -39,7 +48,7 @@ class SourceFile(Base):
     fetched_at: Mapped[datetime]
     simulated: Mapped[bool]
     status: Mapped[str] = mapped_column(default=FileStatus.CURRENT)
-    quality: Mapped[str | None] = mapped_column(index=True)  # What quality control found wrong.
+    quality: Mapped[str | None]  # What quality control found wrong.
     middle_day: Mapped[bool] = mapped_column(default=False)  # It has seen the day after it.
     is_truth: Mapped[bool] = mapped_column(default=False)  # Of its day, when that was scored.
     code_biases: Mapped[str] = mapped_column(deferred=True)

@@ -6,7 +6,7 @@ from datetime import date
 
 from tecast.errors import InputError, IonexError
 from tecast.maps.dataset import on_standard_grid
-from tecast.maps.folders import require_day
+from tecast.maps.folders import part_of_day
 from tecast.maps.ionex.reader import parse_ionex
 from tecast.maps.products import CODE, CODE_NAMES, OBSERVED, Product
 from tecast_service.archives.base import AbsentError, Archive, Download, Offer, SourceError
@@ -95,7 +95,7 @@ class Fetcher:
 
     def _accept(self, download: Download, offer: Offer, archive: Archive) -> SourceFile | None:
         """None for maps that the service has no use for, such as the broadcast model's."""
-        maps = parse_ionex(download.content, download.name)
+        maps = part_of_day(parse_ionex(download.content, download.name), offer.day)
         centre, product = maps.attrs["centre"], maps.attrs["product"]
         if offer.product and (centre, product) != (CODE, offer.product):
             raise InputError(f"{download.name}: is {centre} {product}, not {CODE} {offer.product}")
@@ -105,7 +105,6 @@ class Fetcher:
             )
         if product not in CODE_NAMES:
             return None
-        require_day(maps, offer.day)
         if product in OBSERVED and offer.day >= self.clock.today():
             raise SourceError(f"{download.name}: claims to observe {offer.day}, which is not over")
         return new_file(on_standard_grid(maps), archive.name, self.clock.now())
