@@ -15,7 +15,7 @@ from tecast.errors import IonexError
 from tecast.maps.folders import Folder
 from tecast.maps.ionex.packing import unpack
 from tecast.maps.ionex.reader import parse_ionex
-from tecast.maps.products import Product
+from tecast.maps.products import Product, day_in_name
 
 CLEAN = plain_file(Product.FINAL, date(2026, 3, 20))
 END = record("", "END OF FILE")
@@ -151,6 +151,11 @@ def test_a_file_is_final_or_rapid_only_on_evidence(name, title, product, tmp_pat
     (tmp_path / name).write_bytes(content)
     offered = [maps.attrs["product"] for maps in Folder(tmp_path).read(date(2026, 3, 20))]
     assert offered == [product]
+
+
+def test_a_name_claims_only_a_day_that_its_year_has():
+    names = ("codg3660.24i", "codg3660.26i", "codg0000.26i")
+    assert list(map(day_in_name, names)) == [date(2024, 12, 31), None, None]
 
 
 def test_odd_files_read_as_what_they_are(shared):

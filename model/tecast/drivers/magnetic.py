@@ -10,7 +10,6 @@ from tecast.drivers.indices import Floats
 # The field drifts by less than a grid cell in a decade, so one epoch serves.
 _EPOCH = datetime(2020, 1, 1)
 _HEIGHT_KM = 450.0
-_LAT, _LON = np.linspace(87.5, -87.5, 71), np.arange(-180.0, 180, 5)
 
 
 def _inclination(lat: Floats, lon: Floats) -> Floats:
@@ -18,12 +17,12 @@ def _inclination(lat: Floats, lon: Floats) -> Floats:
     return np.asarray(np.arctan2(-up, np.hypot(east, north))[0])
 
 
-def dip_latitude(lat: Floats = _LAT, lon: Floats = _LON) -> Floats:
+def dip_latitude(lat: Floats, lon: Floats) -> Floats:
     """(lat, lon), in degrees."""
     return np.asarray(np.degrees(np.arctan(np.tan(_inclination(lat, lon)) / 2)))
 
 
-def modified_dip(lat: Floats = _LAT, lon: Floats = _LON) -> Floats:
+def modified_dip(lat: Floats, lon: Floats) -> Floats:
     """(lat, lon), in degrees: modip, magnetic at the equator and geographic at the poles."""
     return np.asarray(
         np.degrees(np.arctan2(_inclination(lat, lon), np.cos(np.radians(lat))[:, None] ** 0.5))

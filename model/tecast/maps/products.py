@@ -73,9 +73,10 @@ def day_in_name(name: str) -> date | None:
     year = int(match["year"])
     if year < 100:
         year += 1900 if year >= 80 else 2000
-    if not (FIRST_DAY.year <= year <= LAST_DAY.year and 1 <= int(match["day"]) <= 366):
+    if not (FIRST_DAY.year <= year <= LAST_DAY.year):
         return None
-    return date(year, 1, 1) + timedelta(int(match["day"]) - 1)
+    day = date(year, 1, 1) + timedelta(int(match["day"]) - 1)
+    return day if day.year == year else None
 
 
 def product_in_name(name: str) -> Product:
