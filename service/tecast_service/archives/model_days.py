@@ -9,7 +9,7 @@ from pathlib import Path
 from tecast.drivers.index_files import parse_indices
 from tecast.errors import InputError, TecastError
 from tecast.files import write_whole
-from tecast.maps.folders import require_day
+from tecast.maps.folders import part_of_day
 from tecast.maps.ionex.reader import parse_ionex
 from tecast.maps.products import CODE_NAMES, ArchiveName, Product
 from tecast.times import days_from
@@ -67,7 +67,7 @@ class FileFetcher:
             try:
                 download = archive.fetch(wanted.offer(), None)
                 assert download
-                require_day(parse_ionex(download.content, download.name), wanted.day)
+                part_of_day(parse_ionex(download.content, download.name), wanted.day)
             except AbsentError:
                 continue
             except TecastError as error:

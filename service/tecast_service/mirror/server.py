@@ -5,7 +5,7 @@ from datetime import date
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from tecast.maps.folders import require_day
+from tecast.maps.folders import part_of_day
 from tecast.maps.ionex.reader import parse_ionex
 from tecast_service.archives.base import AbsentError, Download, SourceError
 from tecast_service.archives.credentials import public
@@ -41,7 +41,7 @@ class Server:
     def ionex(self, day: date, stamp: str | None) -> Download | None:
         """The day's whole file, or None if it is unchanged since the download that gave `stamp`."""
         if download := self._downloader.get(url := self._url(f"best/{day}/ionex"), stamp):
-            require_day(maps := parse_ionex(download.content, public(url)), day)
+            part_of_day(maps := parse_ionex(download.content, public(url)), day)
             if maps["vtec"].isnull().any():
                 raise AbsentError("its maps have gaps, which some programs read as 999.9 TECU")
         return download
