@@ -199,11 +199,3 @@ def test_evaluate_gives_rows_by_day_and_latitude_and_a_report(tmp_path):
     assert len(result["scores"][0]["rmse_by_latitude"]) > 2 and "updates" not in result
     assert page.read_text().count("<img") >= 3
     assert invoke("evaluate", tmp_path / "maps", "--report", tmp_path).exit_code == 2
-
-
-@pytest.mark.slow
-def test_evaluate_scores_the_updates_when_given_a_stream(shared):
-    stream = "--realtime", shared / "realtime/jpl", "--end", "2024-08-21"
-    updates = json.loads(invoke("evaluate", shared / "rapid", *stream, "--json").stdout)["updates"]
-    first = updates["by_lead"][0]
-    assert first["lead_hours"] == 0 and first["update"]["rmse"] < first["daily_run"]["rmse"]

@@ -1,19 +1,15 @@
-"""Options that several commands share, and opening what they name."""
+"""Options that several commands share."""
 
 from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from tecast.errors import InputError
 from tecast.forecasting.card import as_periods
 from tecast.times import as_time, day_of
-
-if TYPE_CHECKING:
-    from tecast_service.catalogue.database import Catalogue
-    from tecast_service.settings import Settings
 
 Archives = Annotated[
     list[str] | None,
@@ -72,16 +68,3 @@ def describe_days(days: Iterable[date]) -> str:
     return ", ".join(
         str(first) if first == last else f"{first} to {last}" for first, last in periods
     )
-
-
-def open_catalogue(*, must_exist: bool = False, **options: Any) -> tuple["Settings", "Catalogue"]:
-    from tecast_service.catalogue.database import Catalogue, CatalogueError
-    from tecast_service.settings import load_settings
-
-    settings = load_settings(**options)
-    if must_exist and not settings.database_url and not settings.sqlite_file.exists():
-        raise CatalogueError(
-            f"{settings.data_dir}: holds no catalogue; run `tecast serve` or `tecast backfill` "
-            "first, or give --data-dir"
-        )
-    return settings, Catalogue(settings.database)
