@@ -77,8 +77,10 @@ VIEWS = {
                ) AS stale_indices,
                coalesce(fact ->> 'disk', '') <> '' AS full_disk,
                EXISTS (SELECT FROM damage WHERE repaired_at IS NULL) AS damage,
-               coalesce((fact ->> 'updates')::jsonb -> 'serving' = 'true', false)
-                   AS updates_serving,
+               EXISTS (
+                   SELECT FROM runs WHERE kind = 'update' AND NOT damaged AND serves_until > now()
+                       AND reference_time BETWEEN now() - interval '1 day' AND now()
+               ) AS updates_serving,
                (fact ->> 'updates')::jsonb ->> 'reason' AS updates_reason,
                (SELECT max(time) FROM realtime_maps) AS newest_realtime_map
         FROM clock CROSS JOIN facts LEFT JOIN newest ON true

@@ -13,6 +13,7 @@ from sqlalchemy.exc import OperationalError
 
 from support import ROOT
 from support.service import Service, at
+from support.streams import with_stream
 from tecast.maps.products import Product
 from tecast_service.archives.simulated import simulated_file, simulated_indices
 from tecast_service.catalogue.database import Catalogue, migration_config
@@ -70,12 +71,10 @@ def test_the_dashboards_are_what_grafanas_sdk_builds():
 
 @pytest.mark.parametrize("title", PANELS)
 def test_every_panel_has_rows_as_the_grafana_role(grafana, title):
-    assert show(grafana, title, until="2026-09-30") or title.startswith(
-        ("Bad files", "Updates by", "As served")
-    )
+    assert show(grafana, title, until="2026-09-30") or title.startswith(("Bad files", "Updates by"))
 
 
-@pytest.mark.parametrize("lead_day", [1, 2])
+@pytest.mark.parametrize("lead_day", [1, 2, 3])
 def test_the_skill_panels_give_what_the_api_does(scored, grafana, lead_day):
     def api(by=None, table="scores", query=RANGE):
         rows = scored.json(f"/skill?{query}" + (f"&by={by}" if by else ""))[table]
@@ -89,10 +88,9 @@ def test_the_skill_panels_give_what_the_api_does(scored, grafana, lead_day):
             {r["source"]: r[figure] for r in api()}
         )
     gains = {r["rival"]: r["gain"] for r in panel("RMSE gain, on the days that both have")}
-    assert (
-        gains == pytest.approx({r["rival"]: r["gain"] for r in api(table="gains")})
-        and len(gains) == 2
-    )
+    assert gains == pytest.approx({r["rival"]: r["gain"] for r in api(table="gains")}) and len(
+        gains
+    ) == (1 if lead_day == 3 else 2)
     rolling = {r["metric"]: r["gain"] for r in panel("RMSE gain over the last 14 days")}
     assert rolling == pytest.approx(
         {r["rival"]: r["gain"] for r in api(table="gains", query="start=2026-09-06")}
@@ -113,6 +111,38 @@ def test_the_skill_panels_give_what_the_api_does(scored, grafana, lead_day):
     for figure in ("within_1_sigma", "within_2_sigma"):
         covered = [row[figure] for row in panel("Coverage of the error bars")]
         assert covered == pytest.approx([r[figure] for r in api("day") if r["source"] == "model"])
+
+
+def test_the_panel_of_scores_as_served_gives_what_the_api_does(scored, grafana):
+    panel = {row["reference"]: row for row in show(grafana, "As served: RMSE (TECU) and gain")}
+    served = scored.json(f"/skill?{RANGE}")["as_served"]
+    api = {row["rival"]: row for row in served if row["source"] == "model" and row["days"]}
+    assert set(api) == {"code", "persistence"}
+    for reference, row in api.items():
+        for figure in ("days", "model_rmse", "gain"):
+            assert panel[reference][figure] == pytest.approx(row[figure])
+
+
+@pytest.mark.slow
+def test_the_panels_and_metrics_of_updates_give_what_the_api_does(postgres, tmp_path):
+    one = Service(postgres.new_database(), at("2026-10-20 07:30"), **with_stream(tmp_path))
+    one.tick()
+    api = {row["lead_hours"]: row for row in one.json("/skill")["updates"] if row["days"]}
+    titles = [title for title in PANELS if title.startswith("Updates by lead")]
+    with psycopg.connect(one.url, row_factory=dict_row) as connection:
+        bars, gains = (show(connection, title, until="2026-10-21") for title in titles)
+    assert [row["lead_hours"] for row in gains] == sorted(api) and len(api) > 1
+    for row, bar in zip(gains, bars, strict=True):
+        told = api[row["lead_hours"]]
+        assert row == pytest.approx({figure: told[figure] for figure in row})
+        assert (bar["update"], bar["daily"]) == pytest.approx(
+            (told["model_rmse"], told["rival_rmse"])
+        )
+    metrics = one.get("/metrics").text
+    assert "tecast_updates_serving 1" in metrics and "tecast_update_gain_ratio 0." in metrics
+    one.clock.time += timedelta(hours=9)
+    assert 'tecast_condition{kind="unused_stream"} 1' in one.get("/metrics").text
+    one.close()
 
 
 def test_live_runs_and_hindcasts_are_never_pooled(grafana):

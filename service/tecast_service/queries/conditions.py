@@ -64,7 +64,7 @@ def conditions(catalogue: Catalogue, session: Session, now: datetime) -> list[Co
         ConditionKind.STALE_INDICES: _stale_indices(session, sources, now),
         ConditionKind.DAMAGE: _damage(session, now),
         ConditionKind.FLAWED_INPUT: _flawed_input(session),
-        ConditionKind.UNUSED_STREAM: _unused_stream(session),
+        ConditionKind.UNUSED_STREAM: _unused_stream(session, now),
         ConditionKind.LEFT_TO_BACKFILL: _left_to_backfill(session),
     }
     return [*_raised(general), *_of_sources(sources, now), *_raised(effects)]
@@ -150,8 +150,8 @@ def _flawed_input(session: Session) -> str | None:
     return f"Quality control left out maps of {'; '.join(named)}" if named else None
 
 
-def _unused_stream(session: Session) -> str | None:
-    updates = update_state(session)
+def _unused_stream(session: Session, now: datetime) -> str | None:
+    updates = update_state(session, now)
     if updates.serving or not updates.stream:
         return None
     return f"The real-time stream is not being used: {updates.reason}"

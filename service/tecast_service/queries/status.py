@@ -111,7 +111,7 @@ def status(catalogue: Catalogue, tick_seconds: float) -> Status:
             days_without_run=[
                 DayReason(day=refusal.day, reason=refusal.reason) for refusal in refusals
             ],
-            updates=update_state(session),
+            updates=update_state(session, now),
             bad_files=bad_files(session, now, _LISTED),
             left_to_backfill=state.left_to_backfill(session),
         )
