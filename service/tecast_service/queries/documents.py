@@ -71,7 +71,10 @@ def from_now(estimates: Estimates) -> tuple[dict[str, Any], xr.Dataset]:
     except LookupError:  # Nothing covers tomorrow.
         maps = maps_between(estimates.best, start, None, now.date())
     with estimates.catalogue.read() as session:  # After the maps, which may prove a run damaged.
-        update, reason = updates.serving_update(session, now), updates.update_state(session).reason
+        update, reason = (
+            updates.serving_update(session, now),
+            updates.update_state(session, now).reason,
+        )
         run = update or choose(session, day, None, now.date()).run
         if stale := day < now.date():
             reason = f"no run covers now: {waiting_for(session, now.date())}"

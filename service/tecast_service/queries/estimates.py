@@ -81,9 +81,8 @@ class Estimates:
         return self._latest_day(self._state())
 
     def _state(self) -> object:
-        """What a remembered answer depends on. An update ends on the hour."""
-        hour = self.catalogue.clock.now().replace(minute=0, second=0, microsecond=0)
-        return self.catalogue.revision, hour
+        """What a remembered answer depends on. An update stops serving as time passes."""
+        return self.catalogue.revision, self.catalogue.clock.now().replace(second=0, microsecond=0)
 
     def _find_latest_day(self, state: object) -> date:
         now = self.catalogue.clock.now()
