@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import xarray as xr
 
-from tecast.maps.dataset import Floats, axis, distinct_nodes, field
+from tecast.maps.dataset import DIMS, Floats, axis, distinct_nodes, field
 from tecast.maps.interpolation import MAX_CADENCE, interpolate, turned
 from tecast.times import DAY, HOUR, Times, midnight
 
@@ -26,19 +26,25 @@ def at_epochs(maps: xr.Dataset, times: Times, name: str = "vtec") -> Floats:
     later = own.searchsorted(times)
     exact = own.take(later, mode="clip") == times
     result[exact] = values[later[exact]]
-    in_own_days = np.isin(times.astype("datetime64[D]"), own.astype("datetime64[D]"))
-    for index in np.flatnonzero(in_own_days & ~exact):
-        result[index] = _between_maps(maps, name, times[index])
+    between = ~exact & np.isin(times.astype("datetime64[D]"), own.astype("datetime64[D]"))
+    if between.any():
+        result[between] = _between_maps(maps, name, times[between])
     return distinct_nodes(result)
 
 
-def _between_maps(maps: xr.Dataset, name: str, time: np.datetime64) -> Floats | float:
-    own = axis(maps, "time")
+def _between_maps(maps: xr.Dataset, name: str, times: Times) -> Floats:
+    own, lat, lon = (axis(maps, one) for one in DIMS)
     cadence = min(np.median(np.diff(own)), MAX_CADENCE) if len(own) > 1 else 0 * HOUR
-    later, nearest = int(own.searchsorted(time)), int(np.abs(own - time).argmin())
-    if 0 < later < len(own) and own[later] - own[later - 1] <= max(cadence, _ALWAYS_BRIDGED):
-        return interpolate(maps, time, axis(maps, "lat")[:, None], axis(maps, "lon"), variable=name)
+    later, result = own.searchsorted(times), np.full((len(times), len(lat), len(lon)), np.nan)
+    span = own.take(later, mode="clip") - own.take(later - 1, mode="clip")
+    bridged = (span > 0 * HOUR) & (span <= max(cadence, _ALWAYS_BRIDGED))
+    if bridged.any():
+        result[bridged] = interpolate(
+            maps, times[bridged, None, None], lat[:, None], lon, variable=name
+        )
     # Before a file's first map or after its last, as in files whose maps are at odd hours.
-    if name == "vtec" and abs(own[nearest] - time) < cadence:
-        return turned(maps, nearest, time)
-    return np.nan
+    for index in np.flatnonzero(~bridged):
+        apart = np.abs(own - times[index])
+        if name == "vtec" and apart.min() < cadence:
+            result[index] = turned(maps, int(apart.argmin()), times[index])
+    return result

@@ -47,13 +47,15 @@ def increments(innovations: Innovations, weights: Floats, hours: Times) -> Float
     An hour with no map takes from those on either side, and less the further off they are.
     """
     seen = innovations.hours(until=hours[-1])
-    weight_maps = np.tensordot(weights.reshape(PRIOR.shape), _ZONES, (0, 0)).astype(np.float32)
+    seen = seen[max(0, seen.searchsorted(hours[0], "right") - 1) :]  # Earlier ones add nothing.
+    weight_maps = np.einsum("zp,zyx->pyx", weights.reshape(PRIOR.shape).astype(np.float32), _ZONES)
     corrections = np.array([(innovations.by_hour[hour] * weight_maps).sum(axis=0) for hour in seen])
 
     def correlation(times: Times) -> Floats:
         return np.asarray(np.exp(-np.abs(seen[:, None] - times) / _MEMORY))
 
-    return np.tensordot(np.linalg.solve(correlation(seen), correlation(hours)), corrections, (0, 0))
+    shares = np.linalg.solve(correlation(seen), correlation(hours))
+    return np.asarray(np.einsum("sh,syx->hyx", shares, corrections))
 
 
 def analyse(

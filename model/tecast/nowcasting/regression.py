@@ -16,8 +16,10 @@ class NormalEquations(BaseModel):
     def of(cls, predictors: Floats, wanted: Floats) -> Self:
         """`predictors` is (predictor, ...), each shaped like `wanted`, which may have gaps."""
         known = np.isfinite(wanted)
-        columns = predictors[:, known].astype(np.float64)
-        return cls(gram=(columns @ columns.T).tolist(), moment=(columns @ wanted[known]).tolist())
+        columns = np.ascontiguousarray(predictors[:, known], np.float64)
+        # Not `@`: for products this small, its threads only wait for each other on a busy machine.
+        gram = np.einsum("in,jn->ij", columns, columns)
+        return cls(gram=gram.tolist(), moment=np.einsum("in,n", columns, wanted[known]).tolist())
 
     @classmethod
     def pooled(cls, parts: list[Self]) -> Self:

@@ -19,7 +19,7 @@ class Replay:
 
     def __init__(self, updater: Updater, until: np.datetime64 | None = None) -> None:
         self.updater, self._until = updater, until
-        self.daily_run = lru_cache(4)(self._daily_run)
+        self.daily_run = lru_cache(8)(self._daily_run)
         self._studied: list[DayStatistics] = []
         self._next = date.min
 

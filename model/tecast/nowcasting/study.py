@@ -1,6 +1,5 @@
 """Replaying a day whose truth has come, to see what updates did and should have done."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 from typing import NamedTuple
@@ -24,7 +23,7 @@ from tecast.nowcasting.regression import NormalEquations
 from tecast.nowcasting.update import Updater
 from tecast.times import DAY, HOUR, Times, day_of, midnight
 from tecast.verification.pairing import verify
-from tecast.verification.scores import Sums, pool
+from tecast.verification.scores import pool
 
 DailyRuns = Callable[[date], xr.Dataset | None]
 _Hours = list[tuple[np.datetime64, xr.Dataset]]  # Each with the daily run that served then.
@@ -109,33 +108,47 @@ def _forecasts(
 def _statistics(
     cases: list[_Case], truth: xr.Dataset, calibration: Calibration
 ) -> DayStatistics | None:
-    fits: defaultdict[int, list[NormalEquations]] = defaultdict(list)
-    errors: defaultdict[int, list[Floats]] = defaultdict(list)
-    scores: defaultdict[int, list[list[Sums]]] = defaultdict(list)
-    for case in cases:
-        times, group = np.array([case.time]), int(lead_group(case.lead))
-        observed, lead = at_epochs(truth, times)[0], LEAD_GROUPS[group]
-        if np.isnan(observed).all():
-            continue
-        predictors = case.predictors if lead else by_zone(case.predictors)
-        fits[lead].append(NormalEquations.of(predictors, observed - case.background))
-        errors[lead].append(np.abs(case.vtec - observed) / case.sigma)
-        if case.lead in LEAD_HOURS:
-            rms = case.sigma * calibration.sigma_factors[group]
-            pair = {
-                "update": make_maps(times, as_published(case.vtec[None]), as_published(rms[None])),
-                "daily": make_maps(times, as_published(case.background[None])),
-            }
-            scores[case.lead].append([pool(one) for one in verify(truth, pair, times).values()])
-    if 0 not in fits:
+    hours = hours_of(day := first_day(truth))
+    observed = dict(zip(hours, at_epochs(truth, hours), strict=True))
+    cases = [case for case in cases if np.isfinite(observed[case.time]).any()]
+    if not any(case.lead == 0 for case in cases):
         return None
-    leads = {
-        lead: LeadStatistics(
-            equations=NormalEquations.pooled(fits[lead]),
-            cells=int(np.isfinite(errors[lead]).sum()),
-            relative_error=float(np.nansum(errors[lead])),
+    leads, scores = {}, {}
+    for group, lead in enumerate(LEAD_GROUPS):
+        if chosen := [case for case in cases if lead_group(case.lead) == group]:
+            leads[lead] = _fit(chosen, observed)
+    for lead in LEAD_HOURS:
+        if chosen := [case for case in cases if case.lead == lead]:
+            scores[lead] = _score(chosen, truth, float(calibration.sigma_factors[lead_group(lead)]))
+    return DayStatistics(day=day, leads=leads, scores=scores)
+
+
+def _fit(cases: list[_Case], observed: dict[np.datetime64, Floats]) -> LeadStatistics:
+    equations = [
+        NormalEquations.of(
+            case.predictors if case.lead else by_zone(case.predictors),
+            observed[case.time] - case.background,
         )
-        for lead in fits
+        for case in cases
+    ]
+    errors = np.array([np.abs(case.vtec - observed[case.time]) / case.sigma for case in cases])
+    return LeadStatistics(
+        equations=NormalEquations.pooled(equations),
+        cells=int(np.isfinite(errors).sum()),
+        relative_error=float(np.nansum(errors)),
+    )
+
+
+def _score(
+    cases: list[_Case], truth: xr.Dataset, sigma_factor: float
+) -> tuple[list[float], list[float]]:
+    times, vtec, sigma, background = (
+        np.array([getattr(case, name) for case in cases])
+        for name in ("time", "vtec", "sigma", "background")
+    )
+    pair = {
+        "update": make_maps(times, as_published(vtec), as_published(sigma * sigma_factor)),
+        "daily": make_maps(times, as_published(background)),
     }
-    by_lead = {lead: np.sum(sums, axis=0).tolist() for lead, sums in scores.items()}
-    return DayStatistics(day=first_day(truth), leads=leads, scores=by_lead)
+    sums = verify(truth, pair, times)
+    return pool(sums["update"]).tolist(), pool(sums["daily"]).tolist()
