@@ -91,14 +91,3 @@ def _shortfall(history: History) -> str | None:
         hour = iso(times[never_seen.argmax()])[11:16]
         return f"{never_seen.max():.0%} of the map at {hour} is missing on every day"
     return None
-
-
-def gather_history(maps, day=None):  # Going: use Observations.
-    from tecast.forecasting.given import GivenMaps
-
-    given = GivenMaps(maps)
-    return given.observations.history(day or day_of(np.datetime64(given.days[-1]) + DAY), Layout())
-
-
-def require_input(maps):  # Going: use Observations.
-    pass

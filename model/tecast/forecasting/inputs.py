@@ -10,7 +10,6 @@ from tecast.forecasting.layout import Layout
 from tecast.maps.dataset import Floats
 from tecast.times import DAY, HOUR, Times
 
-LEAD_DAYS = 2
 MIN_SHARE_OF_CELLS = 0.9
 
 NetworkInputs = dict[str, NDArray[np.float32]]

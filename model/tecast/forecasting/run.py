@@ -140,7 +140,3 @@ def check_run(run: xr.Dataset, history: History) -> None:
 
 def as_published(values: Floats) -> Floats:
     return close_date_line(np.maximum(values.astype(np.float64), FLOOR_TECU).round(2))
-
-
-def run_attributes(*, day, **rest):  # Going: use provenance.
-    return provenance(kind=RunKind.DAILY, reference_time=midnight(day), **rest)
