@@ -14,7 +14,6 @@ from tecast_service.cli.options import (
     DataDir,
     Device,
     IndexSource,
-    RealtimeSource,
     describe_days,
     parse_day,
 )
@@ -29,7 +28,6 @@ def backfill(
     end: Annotated[date, typer.Argument(parser=parse_day, metavar="END")],
     archive: Archives = None,
     indices: IndexSource = None,
-    realtime: RealtimeSource = None,
     data_dir: DataDir = None,
     device: Device = None,
     reissue: Annotated[
@@ -43,7 +41,7 @@ def backfill(
     if end < start:
         raise typer.BadParameter(f"END ({end}) is before START ({start})")
     with open_catalogue(
-        archive=archive, indices=indices, realtime=realtime, data_dir=data_dir, device=device
+        archive=archive, indices=indices, data_dir=data_dir, device=device
     ) as opened:
         worker = Worker(*opened)
         worker.introduce_sources(only=False)
