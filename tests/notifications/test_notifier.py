@@ -88,6 +88,7 @@ def test_a_run_a_late_one_and_a_failing_source_are_each_told_once(start, hook, m
     one = start()
     assert news(one, hook) == ["New daily run"]
     assert one.json("/status")["forecast"]["run_id"] in hook.received[0]["message"]
+    put_day(maps, 16)
     assert news(one, hook) == news(one, hook, "2026-10-21 08:00") == []
     assert news(one, hook, "2026-10-21 08:30") == ["Late run"]
     away = maps.rename(maps.with_name("away"))

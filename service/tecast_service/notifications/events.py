@@ -28,7 +28,9 @@ def service_events(status: Status) -> Iterator[Event]:
     if (run := status.forecast) and run.age_hours < NEWS_FOR_HOURS:
         flaws = " It is degraded, since input maps were missing." if run.degraded else ""
         body = f"Run {run.run_id} was issued at {run.issued_at:%F %R} UTC.{flaws}"
-        yield Event([f"run {run.run_id}"], NotifyType.SUCCESS, "New daily run", body)
+        # A run is made again as older input arrives. That is news only if it was degraded.
+        key = f"run {run.day - timedelta(run.lead_day - 1)}{' degraded' * run.degraded}"
+        yield Event([key], NotifyType.SUCCESS, "New daily run", body)
     sources, day = {source.name: source for source in status.sources}, due_day(status.time)
     for condition in status.conditions:
         source = sources.get(condition.source or "")
