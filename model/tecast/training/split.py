@@ -20,8 +20,8 @@ from tecast.training.recipe import DataSplit
 TEST_MARGIN_DAYS = 7
 _VALIDATION_SHARE = 0.15
 _WINDOW_DAYS = LAYOUT.input_days + 1
-# Promotion needs a week of forecasts, and the first needs its input days.
-_LEAST_TEST_DAYS = 7 + LAYOUT.input_days
+# Promotion needs a week of forecasts after their input days, and reads at most half a year.
+_TEST_DAYS = (7 + LAYOUT.input_days, 180)
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def with_newest_as_test(split: DataSplit, days: Iterable[date], seen: Container[
     unseen = sorted(day for day in days if day not in seen)
     if not (split.test_share and unseen):
         return split
-    newest = unseen[-max(_LEAST_TEST_DAYS, round(split.test_share * len(unseen))) :]
+    newest = unseen[-np.clip(round(split.test_share * len(unseen)), *_TEST_DAYS) :]
     return split.model_copy(
         update={"test": [*split.test, (newest[0], newest[-1])], "test_share": 0}
     )
