@@ -14,8 +14,6 @@ Times = NDArray[np.datetime64]
 
 HOUR = np.timedelta64(1, "h")
 DAY = np.timedelta64(1, "D")
-STEP = 2 * HOUR
-MAPS_PER_DAY = 12
 FIRST_DAY, LAST_DAY = date(1900, 1, 1), date(2200, 12, 31)
 _EPOCH, _EPOCH_UTC = datetime(1970, 1, 1), datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -33,12 +31,6 @@ def day_of(time: np.datetime64) -> date:
 
 def days_from(first: date, last: date) -> list[date]:
     return [first + timedelta(n) for n in range((last - first).days + 1)]
-
-
-def epochs(start: np.datetime64, count: int) -> Times:
-    """`count` two-hourly epochs from `start`."""
-    times: Times = start + STEP * np.arange(count)
-    return times
 
 
 def iso(time: np.datetime64) -> str:

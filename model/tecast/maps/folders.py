@@ -14,7 +14,6 @@ from tecast.errors import InputError
 from tecast.files import files_in
 from tecast.maps.dataset import (
     axis,
-    first_day,
     on_standard_grid,
     product_of,
     source_of,
@@ -57,11 +56,6 @@ def part_of_day(maps: xr.Dataset, day: date) -> xr.Dataset:
         return maps
     part = maps.sel(time=slice(midnight(day), midnight(day) + DAY))
     return part.assign_attrs(product=product_of(part).value)
-
-
-def require_day(maps: xr.Dataset, day: date) -> None:
-    if (held := first_day(maps)) != day:
-        raise InputError(f"{source_of(maps)}: holds the maps of {held}, not of {day}")
 
 
 def stamp(path: Path) -> str:
