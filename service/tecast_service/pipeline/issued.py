@@ -1,7 +1,7 @@
 """The forecasts that were issued for some days, ours and CODE's, as scoring reads them."""
 
 from datetime import date, timedelta
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 import xarray as xr
 from sqlalchemy import select
@@ -24,16 +24,17 @@ from tecast_service.clock import start_of
 
 class Issued:
     def __init__(self, catalogue: Catalogue, first: date, last: date) -> None:
-        self.catalogue = catalogue
+        self._catalogue = catalogue
         with catalogue.read() as session:
             self.files = files_between(session, first - timedelta(1), last + timedelta(1))
             self._runs = runs_between(session, first - LONGEST_HORIZON, last)
             storms = select(IndexDay.day, IndexDay.storm).where(IndexDay.day.between(first, last))
             self.storms = dict(session.execute(storms).all())
-        self.maps_of = lru_cache(6)(self._read_run)
-        self.reference_maps = lru_cache(2)(self._read_file)
-        self._last_input = lru_cache(6)(self._read_input)
-        self._seen_by = cache(self._read_seen_days)
+        # Not bound methods, whose cycles would keep these maps until the collector next runs.
+        self.maps_of = lru_cache(6)(partial(_read_run, catalogue))
+        self.reference_maps = lru_cache(2)(partial(_read_file, catalogue))
+        self._last_input = lru_cache(6)(partial(_read_input, catalogue))
+        self._seen_by = cache(partial(_read_seen_days, catalogue))
 
     def has_observed(self, day: date) -> bool:
         return any(file.day == day and file.product in OBSERVED for file in self.files)
@@ -47,7 +48,7 @@ class Issued:
     def updates_for(self, day: date) -> list[Run]:
         """Those of the day and of its eve."""
         start = start_of(day)
-        with self.catalogue.read() as session:
+        with self._catalogue.read() as session:
             updates = updates_between(session, start - timedelta(1), start + timedelta(hours=23))
         return [update for update in updates if not self.has_seen(update, day)]
 
@@ -71,25 +72,6 @@ class Issued:
         maps = self._last_input(run.inputs[-1]["day"], run.inputs[-1]["sha256"])
         return {} if maps is None else {PERSISTENCE: persistence(maps, even_hours(day))}
 
-    def _read_run(self, run: Run) -> xr.Dataset:
-        with self.catalogue.read() as session:
-            return run_maps(session, run)
-
-    def _read_file(self, file: SourceFile) -> xr.Dataset:
-        with self.catalogue.read() as session:
-            return without_closing_map(file_maps(session, file, with_rms=False))
-
-    def _read_input(self, day: str, sha256: str) -> xr.Dataset | None:
-        with self.catalogue.read() as session:
-            files = all_files(session, date.fromisoformat(day), date.fromisoformat(day))
-        whole = [f for f in files if f.sha256 == sha256 and f.status != FileStatus.DAMAGED]
-        maps = checked_maps(self.catalogue, whole[0]) if whole else None
-        return None if maps is None else without_closing_map(maps)
-
-    def _read_seen_days(self, model_id: str) -> SeenDays:
-        with self.catalogue.read() as session:
-            return SeenDays.model_validate(session.get_one(StoredModel, model_id).card["days"])
-
 
 def mode_of(runs: list[Run]) -> str:
     return LIVE if all(run.live for run in runs) else HINDCAST
@@ -100,3 +82,26 @@ def input_of(runs: list[Run]) -> str:
     if any(run.input_product == Product.FINAL for run in runs):
         return Product.FINAL.value
     return MIDDLE_DAY if any(run.middle_day for run in runs) else Product.RAPID.value
+
+
+def _read_run(catalogue: Catalogue, run: Run) -> xr.Dataset:
+    with catalogue.read() as session:
+        return run_maps(session, run)
+
+
+def _read_file(catalogue: Catalogue, file: SourceFile) -> xr.Dataset:
+    with catalogue.read() as session:
+        return without_closing_map(file_maps(session, file, with_rms=False))
+
+
+def _read_input(catalogue: Catalogue, day: str, sha256: str) -> xr.Dataset | None:
+    with catalogue.read() as session:
+        files = all_files(session, date.fromisoformat(day), date.fromisoformat(day))
+    whole = [f for f in files if f.sha256 == sha256 and f.status != FileStatus.DAMAGED]
+    maps = checked_maps(catalogue, whole[0]) if whole else None
+    return None if maps is None else without_closing_map(maps)
+
+
+def _read_seen_days(catalogue: Catalogue, model_id: str) -> SeenDays:
+    with catalogue.read() as session:
+        return SeenDays.model_validate(session.get_one(StoredModel, model_id).card["days"])
