@@ -4,12 +4,13 @@ from collections.abc import Collection
 from datetime import date
 from functools import partial
 
+import numpy as np
 import xarray as xr
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
 from tecast.forecasting.observations import Finding, Observations
-from tecast.maps.dataset import first_day
+from tecast.maps.dataset import field, first_day
 from tecast.maps.products import OBSERVED, Product
 from tecast_service.catalogue.damage import retry_if_damaged
 from tecast_service.catalogue.database import Catalogue
@@ -20,6 +21,15 @@ from tecast_service.catalogue.tables import SourceFile
 def observations_in(catalogue: Catalogue, only: Collection[str] | None = None) -> Observations:
     """Without RMS maps. `only` limits it to the files that have these hashes."""
     return Observations(partial(_observed_maps, catalogue, only))
+
+
+def compact_observations_in(catalogue: Catalogue) -> Observations:
+    """In single precision, which halves what updates hold, but would change a score's last digits."""
+    return Observations(lambda day: map(compact, _observed_maps(catalogue, None, day)))
+
+
+def compact(maps: xr.Dataset) -> xr.Dataset:
+    return maps.copy(data={"vtec": field(maps).astype(np.float32)})
 
 
 @retry_if_damaged

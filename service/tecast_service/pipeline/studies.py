@@ -2,8 +2,9 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Callable
 from datetime import date, datetime, timedelta
-from functools import lru_cache
+from functools import cache, partial
 
 import numpy as np
 import xarray as xr
@@ -20,7 +21,7 @@ from tecast.nowcasting.update import Updater
 from tecast_service.catalogue import scores
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.files import observed_days, withdrawn_hashes
-from tecast_service.catalogue.observations import observations_in
+from tecast_service.catalogue.observations import compact
 from tecast_service.catalogue.realtime import load_realtime, realtime_hours
 from tecast_service.catalogue.runs import indices_for, run_maps, runs_between, scored_run
 from tecast_service.catalogue.score_tables import update_sums
@@ -28,7 +29,9 @@ from tecast_service.catalogue.tables import Study
 from tecast_service.clock import start_of
 
 
-def study_new_days(catalogue: Catalogue, model: Model, stream: str) -> bool:
+def study_new_days(
+    catalogue: Catalogue, model: Model, stream: str, history: Callable[[], Observations]
+) -> bool:
     """Oldest first, each with what the days before it taught. Says whether anything changed."""
     today = catalogue.clock.today()
     with catalogue.read() as session:
@@ -39,18 +42,15 @@ def study_new_days(catalogue: Catalogue, model: Model, stream: str) -> bool:
     with catalogue.write() as session:
         stale = [day for day in held if held[day] != wanted.get(day)]
         session.execute(delete(Study).where(Study.day.in_(stale)))
-    if due := [day for day in wanted if held.get(day) != wanted[day]]:
-        end = start_of(today)
-        updater = updater_for(catalogue, model, observations_in(catalogue), due[0], end)
-        daily_runs = lru_cache(4)(lambda day: _daily_run(catalogue, day))
-        for day in due:
-            catalogue.clock.check()
-            found = study_day(updater, daily_runs, day, calibration_before(catalogue, day))
-            with catalogue.write(publish=True) as session:
-                text = found.model_dump_json() if found else None
-                session.add(Study(day=day, digest=wanted[day], statistics=text))
-                rows = _score_rows(found) if found and day not in model.card.days else []
-                scores.replace_rows(session, update_sums, day, rows, scores.HINDCAST)
+    observations = history()
+    for day in (day for day in wanted if held.get(day) != wanted[day]):
+        catalogue.clock.check()
+        found = _study(catalogue, model, observations, day)
+        with catalogue.write(publish=True) as session:
+            text = found.model_dump_json() if found else None
+            session.add(Study(day=day, digest=wanted[day], statistics=text))
+            rows = _score_rows(found) if found and day not in model.card.days else []
+            scores.replace_rows(session, update_sums, day, rows, scores.HINDCAST)
     return True
 
 
@@ -62,16 +62,24 @@ def calibration_before(catalogue: Catalogue, day: date) -> Calibration:
 
 
 def updater_for(
-    catalogue: Catalogue, model: Model, observations: Observations, first: date, until: datetime
+    catalogue: Catalogue, model: Model, observations: Observations, until: datetime
 ) -> Updater:
-    """For hours from the day `first` to `until`, of which the catalogue must hold some."""
+    """For the hours of one day up to `until`, of which the catalogue must hold some."""
     layout = model.card.layout
-    earliest_run = first - timedelta(layout.lead_days)
+    earliest_run = until.date() - timedelta(layout.lead_days)
     with catalogue.read() as session:
         indices = indices_for(session, earliest_run, until.date(), layout)
         stream = load_realtime(session, start_of(earliest_run - timedelta(COMMON_DAYS)), until)
     assert stream is not None
-    return Updater(model, indices, observations, stream)
+    return Updater(model, indices, observations, compact(stream))
+
+
+def _study(
+    catalogue: Catalogue, model: Model, observations: Observations, day: date
+) -> DayStatistics | None:
+    updater = updater_for(catalogue, model, observations, start_of(day) + timedelta(hours=23))
+    daily_runs = cache(partial(_daily_run, catalogue))
+    return study_day(updater, daily_runs, day, calibration_before(catalogue, day))
 
 
 def _digests(session: Session, stream: str, today: date) -> dict[date, str]:

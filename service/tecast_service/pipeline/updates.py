@@ -10,13 +10,12 @@ from tecast.forecasting.model import Model
 from tecast.forecasting.observations import Observations
 from tecast.maps.products import OBSERVED
 from tecast.nowcasting.calibration import Calibration
-from tecast.nowcasting.innovations import COMMON_DAYS
 from tecast.nowcasting.update import MAX_AGE
 from tecast_service.archives.streams.base import Stream
 from tecast_service.catalogue import state, updates
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.files import files_between
-from tecast_service.catalogue.observations import observations_in
+from tecast_service.catalogue.observations import compact_observations_in
 from tecast_service.catalogue.realtime import newest_realtime
 from tecast_service.catalogue.runs import add_run, new_run, run_covering, run_maps
 from tecast_service.catalogue.source_tables import Source
@@ -29,6 +28,7 @@ from tecast_service.pipeline.studies import calibration_before, study_new_days, 
 HORIZON = timedelta(hours=48)  # Further on, an update knows no more than the daily run.
 _MAX_AGE: timedelta = MAX_AGE.item()
 _ON_TIME = timedelta(days=1, hours=8, minutes=20)  # A daily run is replaced by this age.
+_HISTORY_REACH = timedelta(days=60)  # Past any file that an update or a study reads.
 log = logging.getLogger(__name__)
 
 
@@ -38,7 +38,6 @@ class Updates:
     def __init__(self, catalogue: Catalogue, stream: Stream | None) -> None:
         self._catalogue, self._clock, self._stream = catalogue, catalogue.clock, stream
         self._considered: object = None
-        # A day's updates all read the same history, and checking it takes longer than an update.
         self._observations: LRUCache[object, Observations] = LRUCache(1)
 
     def refresh(self, model: Model) -> None:
@@ -53,7 +52,7 @@ class Updates:
         else:
             if fetch:
                 refresh_realtime(self._catalogue, self._stream)
-            if study_new_days(self._catalogue, model, self._stream.name):
+            if study_new_days(self._catalogue, model, self._stream.name, self._history):
                 self._considered = None
             self._issue(model, self._stream.name)
         while True:
@@ -96,11 +95,7 @@ class Updates:
     def _publish(self, model: Model, daily: Run, hour: datetime, calibration: Calibration) -> Run:
         with self._catalogue.read() as session:
             background = run_maps(session, daily)
-            first = daily.day - timedelta(max(model.card.layout.history_days, COMMON_DAYS))
-            files = files_between(session, first, daily.day - timedelta(1))
-        stamp = daily.day, *((file.id, file.version) for file in files if file.product in OBSERVED)
-        observations = self._observations.setdefault(stamp, observations_in(self._catalogue))
-        updater = updater_for(self._catalogue, model, observations, hour.date(), hour)
+        updater = updater_for(self._catalogue, model, self._history(), hour)
         now, start = self._clock.now(), as_datetime64(hour)
         maps = updater.update(background, start, calibration, now)
         run = new_run(
@@ -117,6 +112,14 @@ class Updates:
             updates.replace_analysis(session, run, maps.sel(time=slice(start)))
         log.info("issued the update of %s", f"{hour:%F %R}", extra={"run_id": run.id})
         return run
+
+    def _history(self) -> Observations:
+        """A day's updates read the same files, and checking them takes longer than an update."""
+        today = self._clock.today()
+        with self._catalogue.read() as session:
+            files = files_between(session, today - _HISTORY_REACH, today)
+        stamp = tuple((file.id, file.version) for file in files if file.product in OBSERVED)
+        return self._observations.setdefault(stamp, compact_observations_in(self._catalogue))
 
     def _note(self, news: UpdateState) -> None:
         with self._catalogue.read() as session:
