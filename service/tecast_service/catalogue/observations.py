@@ -24,7 +24,7 @@ def observations_in(catalogue: Catalogue, only: Collection[str] | None = None) -
 
 
 def compact_observations_in(catalogue: Catalogue) -> Observations:
-    """In single precision, which halves what updates hold, but would change a score's last digits."""
+    """In single precision, which halves what updates hold but would alter the scores."""
     return Observations(lambda day: map(compact, _observed_maps(catalogue, None, day)))
 
 

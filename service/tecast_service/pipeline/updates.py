@@ -40,6 +40,16 @@ class Updates:
         self._considered: object = None
         self._observations: LRUCache[object, Observations] = LRUCache(1)
 
+    def introduce(self) -> None:
+        """A new stream starts unproven. Without one, no update serves any longer."""
+        with self._catalogue.read() as session:
+            before = updates.update_state(session).stream
+        if not self._stream:
+            self._note(UpdateState())
+        elif before != self._stream.name:
+            reason = "its past days are still being fetched and compared with CODE's maps"
+            self._note(UpdateState(stream=self._stream.name, reason=reason))
+
     def refresh(self, model: Model) -> None:
         if self._stream:
             refresh_realtime(self._catalogue, self._stream)
@@ -47,9 +57,7 @@ class Updates:
 
     def reconcile(self, model: Model, *, fetch: bool) -> None:
         """After the daily runs: learn from the days whose truth has come, and issue with that."""
-        if not self._stream:
-            self._note(UpdateState())
-        else:
+        if self._stream:
             if fetch:
                 refresh_realtime(self._catalogue, self._stream)
             if study_new_days(self._catalogue, model, self._stream.name, self._history):
@@ -125,7 +133,7 @@ class Updates:
         with self._catalogue.read() as session:
             if (before := updates.update_state(session)) == news:
                 return
-        if news.stream and not news.serving and news.reason != before.reason:
+        if before.serving and not news.serving:
             log.warning("the daily run serves, and not updates: %s", news.reason)
         with self._catalogue.write(publish=True) as session:
             state.put(session, state.UPDATES, news.model_dump_json())

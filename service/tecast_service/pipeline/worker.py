@@ -65,6 +65,8 @@ class Worker:
                 source = session.merge(Source(name=name, kind=kind))
                 source.in_use, source.credentials_expire_at = shown or bool(source.in_use), expiry
                 health.start_afresh(source)
+        if only:
+            self._updates.introduce()
 
     @retry_if_damaged
     def tick(self) -> None:
