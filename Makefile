@@ -26,11 +26,15 @@ test: $(VENV)/.test
 test-all: $(VENV)/.tools
 	$(PYTEST) $(ARGS)
 
-lint: $(VENV)/.test
+lint: $(VENV)/.test node_modules/.package-lock.json
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+	npm run --silent lint
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund --silent
 
 # The peers get an environment of their own: xarray and pandas would load what they bring along.
 bench: $(VENV)/.serve

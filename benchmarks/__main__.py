@@ -2,18 +2,35 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import backfill, commands, library, limits, load, serving, soak, training
+from benchmarks import (
+    backfill,
+    commands,
+    library,
+    limits,
+    load,
+    nowcast,
+    page,
+    scoreboard,
+    serving,
+    soak,
+    training,
+    updates,
+)
 from benchmarks.measuring import COLUMNS
 from tecast.verification.report import table
 
 SECTIONS = {
     "library": library.rows,
+    "nowcast": nowcast.rows,
     "commands": commands.rows,
     "mirror": commands.mirror_rows,
     "serving": serving.rows,
+    "scoreboard": scoreboard.rows,
+    "page": page.rows,
     "load": load.rows,
     "limits": limits.rows,
     "backfill": backfill.rows,
+    "updates": updates.rows,
     "training": training.rows,
     "soak": soak.rows,
 }
