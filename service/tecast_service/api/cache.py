@@ -99,9 +99,10 @@ class AnswerCache:
         minute = catalogue.clock.now().replace(second=0, microsecond=0)
         encoding = b"gzip" if _ACCEPTS_GZIP.search(accepted) else b"identity"
         key = scope["path"], scope["query_string"], encoding, catalogue.revision, minute.date()
+        if entry := self._kept(key, minute):
+            return entry
         async with self._building.setdefault(key, asyncio.Lock()):
-            # Some answers follow the clock. Without the database, today's are the best there are.
-            if (entry := self._entries.get(key)) and (entry.minute == minute or self._watch.lost):
+            if entry := self._kept(key, minute):
                 return entry
             headers = [(b"host", Headers(scope=scope).get("host", "").encode("latin-1"))]
             plain = {
@@ -113,6 +114,11 @@ class AnswerCache:
             if entry.answer.status == 200 and _size(entry) <= _LARGEST_KEPT and len(key[1]) < 2048:
                 self._entries[key] = entry
             return entry
+
+    def _kept(self, key: object, minute: datetime) -> _Entry | None:
+        """Some answers follow the clock. Without the database, today's are the best there are."""
+        entry = self._entries.get(key)
+        return entry if entry and (entry.minute == minute or self._watch.lost) else None
 
 
 def _is_cacheable(scope: Scope, uncached: Collection[str]) -> bool:

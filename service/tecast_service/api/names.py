@@ -9,15 +9,19 @@ from fastapi.params import Query
 
 from tecast.errors import InputError
 
+_KNOWN: dict[str, list[str]] = {}  # By route: finding them takes as long as a small answer.
+
 
 async def require_known_parameters(request: Request) -> None:
     """A dependency of every route. The page, which keeps its state in its address, is exempt."""
     route = request.scope["route"]
-    if route.include_in_schema and request.query_params:
+    if not (route.include_in_schema and request.query_params):
+        return
+    if route.unique_id not in _KNOWN:
         fields = get_flat_params(route.dependant)
-        known = [field.alias for field in fields if isinstance(field.field_info, Query)]
-        sent = (name for name, _ in request.query_params.multi_items())
-        require_known(sent, list(dict.fromkeys(known)), "parameter")
+        _KNOWN[route.unique_id] = [one.alias for one in fields if isinstance(one.field_info, Query)]
+    sent = (name for name, _ in request.query_params.multi_items())
+    require_known(sent, _KNOWN[route.unique_id], "parameter")
 
 
 def require_known(sent: Iterable[str], known: Sequence[str], noun: str) -> None:

@@ -72,6 +72,8 @@ def kinds_at(maps: xr.Dataset, times: Times) -> NDArray[np.str_]:
 def _at_hours(maps: xr.Dataset, times: Times, name: str, kind: Kind) -> Floats:
     has_map = np.isfinite(field(maps)).any(axis=(1, 2))
     own = axis(maps, "time")[has_map]
+    if np.isin(times, own).all():  # Hourly files, which need no resampling.
+        return np.asarray(field(maps, name)[axis(maps, "time").searchsorted(times)])
     alone = make_maps(own, field(maps, name)[has_map])
     values = close_date_line(at_epochs(alone, times))
     if not len(own):

@@ -1,5 +1,4 @@
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -30,7 +29,7 @@ from tecast_service.api.parameters import (
 )
 from tecast_service.api.problems import documented
 from tecast_service.queries.csv_tables import delay_csv, point_csv
-from tecast_service.queries.places import STEP, Places
+from tecast_service.queries.places import STEP
 
 router = APIRouter(
     tags=["places and lines of sight"],
@@ -39,30 +38,28 @@ router = APIRouter(
 Step = Annotated[int, Within(STEP), Query(description="Minutes between values.")]
 
 
-async def _places(store: Store, source: WantedSource = None, lead_day: LeadDay = None) -> Places:
-    return store.places(source, lead_day)
+SeriesAt = Callable[[object, object], Response]
 
 
-WantedPlaces = Annotated[Places, Depends(_places)]
+async def _series(
+    store: Store,
+    start: Start = None,
+    end: End = None,
+    step: Step = 120,
+    source: WantedSource = None,
+    lead_day: LeadDay = None,
+    departure: Annotated[bool, Query(description="Adds the comparison with the median.")] = False,
+    style: Format = "json",
+) -> SeriesAt:
+    def at(lat: object, lon: object) -> Response:
+        places, span = store.places(source, lead_day), read_span(store, start, end)
+        answer = places.point(lat, lon, *span, step, with_departure=departure)
+        return _answer(answer, style, point_csv)
+
+    return at
 
 
-@dataclass
-class _Series:
-    store: Store
-    maps: WantedPlaces
-    start: Start = None
-    end: End = None
-    step: Step = 120
-    departure: Annotated[bool, Query(description="Adds the comparison with the median.")] = False
-    style: Format = "json"
-
-    def at(self, lat: object, lon: object) -> Response:
-        span = read_span(self.store, self.start, self.end)
-        answer = self.maps.point(lat, lon, *span, self.step, with_departure=self.departure)
-        return _answer(answer, self.style, point_csv)
-
-
-Series = Annotated[_Series, Depends()]
+Series = Annotated[SeriesAt, Depends(_series)]
 
 
 @router.get("/point", response_model=schemas.Point)
@@ -80,7 +77,7 @@ def point(
     if places is None:
         if lat is None or lon is None:
             raise InputError(f"{'lat' if lat is None else 'lon'} is required, or else places")
-        return series.at(lat, lon)
+        return series(lat, lon)
     if lat is not None or lon is not None:
         raise InputError("places stands in for lat and lon, so it does not go with them")
     try:
@@ -88,20 +85,19 @@ def point(
         lats, lons = ([float(text) for text in column] for column in zip(*pairs, strict=True))
     except ValueError:
         raise InputError(f"places must read lat,lon;lat,lon, not {places[:40]!r}") from None
-    return series.at(lats, lons)
+    return series(lats, lons)
 
 
 @router.post("/point", response_model=schemas.Point, **uploads.taking(schemas.Sites))
 def points(request: Request, series: Series) -> Response:
     """The same for more places than an address can hold. It changes nothing."""
     sites = uploads.parse_body(request, schemas.Sites)
-    return series.at(sites.lat, sites.lon)
+    return series(sites.lat, sites.lon)
 
 
 @router.get("/delay", response_model=schemas.Delay)
 def delay(
     store: Store,
-    places: WantedPlaces,
     lat: Lat,
     lon: Lon,
     time: Annotated[str, Query(description=TIME_FORMS, openapi_examples=example("latest"))],
@@ -119,23 +115,30 @@ def delay(
     mapping: Annotated[
         Mapping, AnyCase, Query(description="`mslm` is CODE's, `slm` RTKLIB's.")
     ] = "mslm",
+    source: WantedSource = None,
+    lead_day: LeadDay = None,
     style: Format = "json",
 ) -> Response:
     """Slant TEC and delay along one line of sight from the ground."""
     ray = {"lat": lat, "lon": lon, "azimuth": azimuth, "elevation": elevation}
+    places = store.places(source, lead_day)
     answer = places.delay(mapping, time=read_time(store, "time", time), frequency=frequency, **ray)
     return _answer(answer, style, delay_csv)
 
 
 @router.post("/delay", response_model=schemas.Delay, **uploads.taking(schemas.Rays))
 def delays(
-    request: Request, store: Store, places: WantedPlaces, style: Format = "json"
+    request: Request,
+    store: Store,
+    source: WantedSource = None,
+    lead_day: LeadDay = None,
+    style: Format = "json",
 ) -> Response:
     """The same for up to 100,000 rays. It changes nothing."""
     rays = dict(uploads.parse_body(request, schemas.Rays))
     if isinstance(rays["time"], str):
         rays["time"] = read_time(store, "time", rays["time"])
-    answer = places.delay(**rays)
+    answer = store.places(source, lead_day).delay(**rays)
     del rays  # Half a million Python objects, which need not wait for the answer to be written.
     return _answer(answer, style, delay_csv)
 
