@@ -105,6 +105,18 @@ def test_the_timeline_names_its_parts_and_a_click_goes_there(visit):
     expect(page.locator("#map-kind")).to_have_text("Observed, rapid maps")
 
 
+@pytest.mark.slow
+def test_updates_show_as_an_analysis_and_tell_their_age(visit, from_folder):
+    simulation = {"archive": ["simulated"], "indices": "simulated", "realtime": "simulated"}
+    one = from_folder("2026-10-20 13:25", **simulation)
+    one.backfill(date(2026, 10, 10), date(2026, 10, 19))
+    one.tick()
+    page = visit()
+    expect(page.locator("#timeline .part")).to_have_text(["Observed", "Analysis", "Forecast"])
+    expect(page.locator("#freshness")).to_contain_text("real-time map was taken 25 min ago.")
+    expect(page.locator("#in-use")).to_contain_text("The analysis, against the daily run")
+
+
 def test_the_figure_and_the_picture_are_those_of_the_layer(visit, api):
     page = visit(YESTERDAY)
     for day, label, variable in (

@@ -56,7 +56,7 @@ def test_a_loss_and_its_interval_read_the_same_way(visit, api):
 
 def test_the_storm_of_may_2024_is_an_alert_that_leads_to_its_peak(visit, api, from_folder, shared):
     one = from_folder("2024-05-20 12:00", archive=[str(shared / "gim")])
-    one.backfill(date(2024, 5, 11), date(2024, 5, 12))
+    one.backfill(date(2024, 5, 8), date(2024, 5, 12))
     page = visit("/?time=2024-05-11T12:00Z")
     alerts = api("/alerts?start=2024-05-11&end=2024-05-11").json()["alerts"]
     expect(page.locator("#alerts li")).to_have_count(len(alerts))

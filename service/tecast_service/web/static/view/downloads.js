@@ -7,16 +7,14 @@ import { html } from "../vendor/lit.js";
 
 /** @param {Scene} scene */
 export function downloads({ state, grid, day, time, layer, place }) {
+  const series = `point?lat=${place.lat}&lon=${place.lon}&start=${day}&step=60`;
   const links = [
     ["Link to this moment", formatAddress({ ...state, time })],
     grid?.data && [
       "This map as PNG",
       `best/${day}/map.png?time=${isoMinute(time)}&variable=${layer}`,
     ],
-    grid && [
-      "This place as CSV",
-      `point?lat=${place.lat}&lon=${place.lon}&start=${day}&step=60&format=csv`,
-    ],
+    grid && ["This place as CSV", `${series}&departure=true&format=csv`],
     grid && ["This day as IONEX", `best/${day}/ionex`],
     grid && ["This day as NetCDF", `best/${day}/netcdf`],
     grid && ["This day as JSON", `best/${day}`],

@@ -40,7 +40,8 @@ export const page = (scene, session) => html`
   <footer class="note">
     <p>
       TEC is total electron content. One TEC unit (TECU) is 10¹⁶ electrons per square metre, and
-      delays GPS's L1 signal by 16 cm. CODE is the Center for Orbit Determination in Europe.
+      delays GPS's L1 signal by 16 cm. CODE is the Center for Orbit Determination in Europe, and
+      C1PG and C2PG are its forecasts for one and two days ahead.
     </p>
     <p>
       <a href="docs">API</a> · <a href="status">Status</a> · Coastlines: Natural Earth ·

@@ -98,14 +98,17 @@ function freshness({ status: { data: status }, now, day }, { kind, run }) {
   if (kind === "final" || !status) return "";
   const ago = (/** @type {string} */ time) => `${duration(now - Date.parse(time))} ago`;
   const { serving, newest_map } = status.updates;
+  // Beyond an update's reach, and on past days, an older daily run answers.
+  const isUpdate =
+    serving &&
+    newest_map &&
+    (kind === "analysis" || Date.parse(run?.issued_at ?? "") >= Date.parse(newest_map));
+  const isAwaited = status.ready && status.waiting_for && day >= dayOf(now);
   return [
     run?.issued_at && `Issued ${ago(run.issued_at)}.`,
-    serving && newest_map && `The newest real-time map was taken ${ago(newest_map)}.`,
-    !serving && run && `It has seen no map since ${dayOf(Date.parse(day) - run.lead_day * DAY)}.`,
-    status.ready &&
-      status.waiting_for &&
-      day >= dayOf(now) &&
-      sentence(`Today's run is not out yet: ${status.waiting_for}`),
+    isUpdate && `The newest real-time map was taken ${ago(newest_map)}.`,
+    !isUpdate && run && `It has seen no map since ${dayOf(Date.parse(day) - run.lead_day * DAY)}.`,
+    isAwaited && sentence(`Today's run is not out yet: ${status.waiting_for}`),
   ]
     .filter(Boolean)
     .join(" ");

@@ -2,7 +2,7 @@
 
 /** @import { Source } from "../answers.js" */
 /** @import { Scene } from "../scene.js" */
-import { duration, stamp } from "../time.js";
+import { clockOf, duration, shortDay } from "../time.js";
 import { html, nothing } from "../vendor/lit.js";
 import { UPKEEP } from "./banners.js";
 import { sentence } from "./format.js";
@@ -17,12 +17,14 @@ const SUPPLIES = {
 export function sources({ status: { data: status }, now }) {
   if (!status) return nothing;
   const { forecast, updates } = status;
-  const when = (/** @type {string} */ time) => stamp(Date.parse(time));
+  const next = Date.parse(status.next_run_expected_at);
   const entries = [
     forecast && [
       "Newest daily run",
-      `Issued ${duration(now - Date.parse(forecast.issued_at))} ago${forecast.has_indices ? "" : ", without indices"}. The next is due on ${when(status.next_run_expected_at)}.`,
+      `Issued ${duration(now - Date.parse(forecast.issued_at))} ago.`,
     ],
+    forecast?.has_indices === false && ["Its input", "It was made without Kp and F10.7."],
+    ["Next daily run", `Due on ${shortDay(next)} at ${clockOf(next)} UTC.`],
     ["Hourly updates", sentence(`${updates.serving ? "In use" : "Not in use"}: ${updates.reason}`)],
     ...status.sources.map((source) => [
       `${SUPPLIES[source.kind]}: ${shortName(source)}`,
