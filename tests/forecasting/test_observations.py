@@ -1,6 +1,7 @@
 """Which files are input and truth, and what becomes of maps that cannot be true."""
 
 import gzip
+import weakref
 from datetime import date
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 import xarray as xr
 
 from support.files import plain_file, simulated_maps, write_days
-from tecast import InputError, forecast, read_ionex
+from tecast import InputError, forecast, load_model, read_ionex
 from tecast.forecasting.observations import Observations
 from tecast.maps.dataset import first_day
 from tecast.maps.products import Product
@@ -88,3 +89,11 @@ def test_a_real_day_with_the_wrong_exponent_is_never_forecast_from(shared, year,
     degraded = forecast([older[0], older[1].assign(vtec=older[1].vtec * factor), newest])
     assert degraded.degraded
     assert float(degraded.vtec.mean()) == pytest.approx(float(newest.vtec.mean()), rel=0.15)
+
+
+def test_maps_are_freed_with_their_observations_and_need_no_collection():
+    observations = among(RAPID)
+    observations.history(D, load_model().card.layout)
+    held = weakref.ref(observations)
+    del observations
+    assert held() is None

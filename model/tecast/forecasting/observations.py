@@ -5,11 +5,12 @@ The library, the commands, the service and training all choose here, after quali
 
 from collections.abc import Callable, Collection, Iterable
 from datetime import date, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
+from cachetools import LRUCache
 
 from tecast.errors import InputError
 from tecast.forecasting.history import History, assemble_history, names_of
@@ -27,6 +28,7 @@ ReadDay = Callable[[date], Iterable[xr.Dataset]]  # A day's files, older version
 INPUT_ORDER = (Product.RAPID, Product.FINAL, Product.UNKNOWN)
 TRUTH_ORDER = (Product.FINAL, Product.RAPID, Product.UNKNOWN)
 ENOUGH = 0.75  # A file with a smaller share of its day's maps gives way to the next best.
+_INPUTS_KEPT = 34  # A run's, and those that the next day's run judges anew.
 _DAYS_BACK, _DAYS_AHEAD = timedelta(5), timedelta(2)  # The neighbours that judge a file.
 
 
@@ -46,10 +48,11 @@ class Observations:
     """Remembers what it has read, so make a new one when the files change."""
 
     def __init__(self, read_day: ReadDay, products: Collection[Product] = OBSERVED) -> None:
-        self._read_day, self._products = read_day, products
         self._findings: dict[Finding, None] = {}
-        self._files = lru_cache((_DAYS_BACK + _DAYS_AHEAD).days + 3)(self._read)
-        self._input = lru_cache(40)(self._choose_input)
+        # Neither cache refers back to this object, so its maps are freed as soon as it is dropped.
+        days_in_reach = (_DAYS_BACK + _DAYS_AHEAD).days + 3
+        self._files = lru_cache(days_in_reach)(partial(_files_of, read_day, products))
+        self._inputs = LRUCache[tuple[date, str, date], xr.Dataset | None](_INPUTS_KEPT)
 
     @property
     def findings(self) -> list[Finding]:
@@ -93,8 +96,10 @@ class Observations:
             )
         return inputs_of(centre, days_from(day - timedelta(layout.history_days), newest))
 
-    def _read(self, day: date) -> list[xr.Dataset]:
-        return [file for file in self._read_day(day) if _product(file) in self._products]
+    def _input(self, day: date, centre: str, last_known: date) -> xr.Dataset | None:
+        if (key := (day, centre, last_known)) not in self._inputs:
+            self._inputs[key] = self._choose_input(*key)
+        return self._inputs[key]
 
     def _choose_input(self, day: date, centre: str, last_known: date) -> xr.Dataset | None:
         files = [file for file in self._files(day)[::-1] if _centre(file) == centre]
@@ -125,6 +130,10 @@ class Observations:
         if reason := checked.attrs["quality"]:
             self._findings[Finding(day, source_of(file), file.attrs.get("sha256"), reason)] = None
         return checked
+
+
+def _files_of(read_day: ReadDay, products: Collection[Product], day: date) -> list[xr.Dataset]:
+    return [file for file in read_day(day) if _product(file) in products]
 
 
 def _centre(file: xr.Dataset) -> str:

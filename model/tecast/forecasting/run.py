@@ -88,9 +88,9 @@ def make_run(
     inputs = network_inputs(history.vtec, start, indices, layout, known_at)
     prediction = model.predict(inputs)
     has_indices = bool(inputs["has_indices"][0])
-    fingerprint = hashlib.sha256(
-        b"".join([model.id.encode(), *(values.tobytes() for values in inputs.values())])
-    )
+    fingerprint = hashlib.sha256(model.id.encode())
+    for values in inputs.values():
+        fingerprint.update(np.ascontiguousarray(values).data)
     simulated = [source.attrs.get("simulated") for source in history.sources]
     simulated += [model.card.simulated, has_indices and indices and indices.simulated]
     run = make_maps(

@@ -112,14 +112,14 @@ def find_innovations(
 
 
 def _common_past(observed: list[xr.Dataset], times: Times, seen: Floats) -> dict[int, _Past]:
-    pairs: dict[int, list[tuple[Floats, Floats]]] = {}
+    pairs: dict[int, list[Floats]] = {}
     for maps in observed[-COMMON_DAYS:]:
         of_day = times.astype("datetime64[D]") == np.datetime64(first_day(maps))
         for time, *pair in zip(
             times[of_day], seen[of_day], at_epochs(maps, times[of_day]), strict=True
         ):
-            if maps_present(np.array(pair)).all():
-                pairs.setdefault(_time_of_day(time), []).append((pair[0], pair[1]))
+            if maps_present(both := np.array(pair, np.float32)).all():
+                pairs.setdefault(_time_of_day(time), []).append(both)
     return {hour: _compare(*np.array(days).swapaxes(0, 1)) for hour, days in pairs.items()}
 
 

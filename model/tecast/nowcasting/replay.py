@@ -1,7 +1,7 @@
 """Daily runs and calibrations as they would have stood, for maps that come with no catalogue."""
 
 from datetime import date, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import xarray as xr
@@ -18,8 +18,8 @@ class Replay:
     """A daily run reads Kp up to its usual issue time, or up to `until` if that comes first."""
 
     def __init__(self, updater: Updater, until: np.datetime64 | None = None) -> None:
-        self.updater, self._until = updater, until
-        self.daily_run = lru_cache(8)(self._daily_run)
+        self.updater = updater
+        self.daily_run = lru_cache(8)(partial(_daily_run, updater, until))
         self._studied: list[DayStatistics] = []
         self._next = date.min
 
@@ -32,12 +32,12 @@ class Replay:
         self._next = max(self._next, run_day)
         return calibrate([one for one in self._studied if oldest <= one.day < run_day])
 
-    def _daily_run(self, day: date) -> xr.Dataset | None:
-        model, start = self.updater.model, midnight(day)
-        try:
-            history = self.updater.observations.history(day, model.card.layout)
-        except InputError:
-            return None
-        usual = start + USUAL_ISSUE_DELAY
-        issued_at = usual if self._until is None else min(usual, self._until)
-        return make_run(history, self.updater.indices, model, as_datetime(issued_at))
+
+def _daily_run(updater: Updater, until: np.datetime64 | None, day: date) -> xr.Dataset | None:
+    try:
+        history = updater.observations.history(day, updater.model.card.layout)
+    except InputError:
+        return None
+    usual = midnight(day) + USUAL_ISSUE_DELAY
+    issued_at = usual if until is None else min(usual, until)
+    return make_run(history, updater.indices, updater.model, as_datetime(issued_at))

@@ -100,9 +100,15 @@ def _forecasts(
     """Those maps of an update that fall on `day`."""
     found = updater.outlook(run, hour, calibration, as_datetime(hour + STREAM_DELAY))
     for step in np.flatnonzero(np.isin(found.times, hours_of(day))):
-        time, maps = found.times[step], (found.predictors[:, step], found.vtec[step])
-        lead = int((time - hour) // HOUR)
-        yield _Case(lead, time, found.background[step], *maps, found.sigma[step])
+        time = found.times[step]
+        maps = (
+            found.background[step],
+            found.predictors[:, step],
+            found.vtec[step],
+            found.sigma[step],
+        )
+        # Copies, so that the update's other maps can go.
+        yield _Case(int((time - hour) // HOUR), time, *(one.astype(np.float32) for one in maps))
 
 
 def _statistics(

@@ -2,10 +2,10 @@
 
 import hashlib
 from datetime import date, datetime
-from functools import lru_cache
 
 import numpy as np
 import xarray as xr
+from cachetools import LRUCache
 
 from tecast.drivers.indices import Indices
 from tecast.errors import InputError
@@ -38,14 +38,13 @@ class Updater:
     ) -> None:
         self.model, self.observations = model, observations
         self.indices, self.stream = indices, stream
-        self._observed = lru_cache(_RUNS_KEPT)(self._read_observed)
-        self._innovations: dict[str, Innovations] = {}
+        self._innovations = LRUCache[str, Innovations](_RUNS_KEPT)
 
     def innovations(self, daily: xr.Dataset) -> Innovations:
-        if (key := daily.attrs["run_id"]) not in self._innovations:
-            found = find_innovations(daily, self._observed(first_day(daily)), self.stream)
-            self._innovations = dict([*self._innovations.items(), (key, found)][-_RUNS_KEPT:])
-        return self._innovations[key]
+        if (run := daily.attrs["run_id"]) not in self._innovations:
+            observed = self._observed(first_day(daily))
+            self._innovations[run] = find_innovations(daily, observed, self.stream)
+        return self._innovations[run]
 
     def gated_update(
         self, daily: xr.Dataset, hour: np.datetime64, calibration: Calibration, issued_at: datetime
@@ -107,7 +106,7 @@ class Updater:
         history = assemble_history(sources, hour + layout.step, layout)
         return analysis, history, make_run(history, self.indices, self.model, issued_at)
 
-    def _read_observed(self, day: date) -> list[xr.Dataset]:
+    def _observed(self, day: date) -> list[xr.Dataset]:
         layout = self.model.card.layout
         days = max(layout.history_days, COMMON_DAYS)
         return self.observations.inputs(day, layout.model_copy(update={"history_days": days}))
