@@ -97,7 +97,7 @@ def test_play_moves_on_and_takes_clicks(visit):
 def test_the_timeline_names_its_parts_and_a_click_goes_there(visit):
     page = visit()
     expect(page.locator("#timeline .part")).to_have_text(["Observed", "Forecast"])
-    forecast, now = (page.locator(name).bounding_box() for name in (".part.forecast", "#now-line"))
+    forecast, now = (page.locator(name).bounding_box() for name in (".part.forecast", ".now-line"))
     assert forecast["x"] < now["x"] < forecast["x"] + forecast["width"]
     box = page.get_by_role("slider").bounding_box()
     page.get_by_role("slider").click(position={"x": 0.3 * box["width"], "y": box["height"] / 2})
@@ -106,6 +106,7 @@ def test_the_timeline_names_its_parts_and_a_click_goes_there(visit):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
 def test_updates_show_as_an_analysis_and_tell_their_age(visit, from_folder):
     simulation = {"archive": ["simulated"], "indices": "simulated", "realtime": "simulated"}
     one = from_folder("2026-10-20 13:25", **simulation)

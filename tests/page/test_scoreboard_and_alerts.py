@@ -61,7 +61,7 @@ def test_the_storm_of_may_2024_is_an_alert_that_leads_to_its_peak(visit, api, fr
     alerts = api("/alerts?start=2024-05-11&end=2024-05-11").json()["alerts"]
     expect(page.locator("#alerts li")).to_have_count(len(alerts))
     expect(page.locator("#alerts")).to_contain_text("not an official advisory")
-    for more in page.locator("#alerts summary").all():
+    for more in page.locator("#alerts summary:visible").all():
         more.click()
     page.locator("#alerts button", has_text="far below usual").first.click()
     peak = next(alert["peak"] for alert in alerts if alert["condition"] == "depleted")

@@ -15,7 +15,10 @@ export const TIMELINE_STEP = 20 * MINUTE;
 const TIMELINE_DAYS = 5;
 const SCOREBOARD_DAYS = 30;
 
-/** @param {State} state @param {Activity} activity @param {Read} load @param {number} browserTime */
+/**
+ * @param {State} state @param {Activity} activity @param {Read} load
+ * @param {number} browserTime
+ */
 export function sceneOf(state, activity, load, browserTime) {
   /** @type {Loaded<unknown>[]} */
   const answers = [];
@@ -61,7 +64,10 @@ export function sceneOf(state, activity, load, browserTime) {
   };
 }
 
-/** For playing: the timeline's next hour that has maps, once this one has loaded. @param {Scene} scene */
+/**
+ * For playing: the timeline's next hour that has maps, once this one has loaded.
+ * @param {Scene} scene
+ */
 export function nextFrame({ time, grid, timeline: { covered } }) {
   if (!covered.length || (grid && isLoading(grid))) return time;
   const next = floorTo(time, HOUR) + HOUR;
@@ -69,7 +75,10 @@ export function nextFrame({ time, grid, timeline: { covered } }) {
   return Date.parse(covered.find((day) => Date.parse(day) > next) ?? covered[0]);
 }
 
-/** The clock is the service's, since a browser's may be wrong. @param {Read} read @param {number} browserTime */
+/**
+ * The clock is the service's, since a browser's may be wrong.
+ * @param {Read} read @param {number} browserTime
+ */
 function serviceOf(read, browserTime) {
   /** @type {[Loaded<Status>, Loaded<Days>]} */
   const [status, held] = [read("status"), read("best")];
@@ -80,7 +89,10 @@ function serviceOf(read, browserTime) {
   return { status, held, now: floorTo(browserTime + ahead, MINUTE) };
 }
 
-/** Now, or if no map covers it, this time of day on the last day that has maps. @param {number} now @param {string[]} days */
+/**
+ * Now, or if no map covers it, this time of day on the last day that has maps.
+ * @param {number} now @param {string[]} days
+ */
 function nearestTime(now, days) {
   return onDay(now, days.findLast((day) => day <= dayOf(now)) ?? dayOf(now));
 }
@@ -103,7 +115,10 @@ function mapsOf(shown, read) {
   return { grid, minutes: seriesOf(shown, [shown.day], MINUTE, read) };
 }
 
-/** The place's values. @param {State} state @param {string[]} days @param {number} step @param {Read} read */
+/**
+ * The place's values.
+ * @param {State} state @param {string[]} days @param {number} step @param {Read} read
+ */
 function seriesOf({ place, layer }, days, step, read) {
   const answers = days.map((day) => {
     const path = `point?lat=${place.lat}&lon=${place.lon}&start=${day}&step=${step / MINUTE}`;

@@ -35,7 +35,10 @@ function rows(best, daily) {
 
 export const rowsOf = memoized(rows);
 
-/** The stretches of one kind, each reaching to the next. @param {Row[]} rows @param {number} step */
+/**
+ * The stretches of one kind, each reaching to the next.
+ * @param {Row[]} rows @param {number} step
+ */
 export function partsOf(rows, step) {
   /** @type {{kind: Kind, start: number, end: number}[]} */
   const parts = [];

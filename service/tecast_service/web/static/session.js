@@ -85,7 +85,10 @@ export class Session {
   }
 }
 
-/** A browser may refuse storage, and then nothing is remembered. @template T @param {(storage: Storage) => T} use */
+/**
+ * A browser may refuse storage, and then nothing is remembered.
+ * @template T @param {(storage: Storage) => T} use
+ */
 function withStorage(use) {
   try {
     return use(localStorage);

@@ -3,7 +3,9 @@
 /** @typedef {{lat: number, lon: number, name: string}} Place The name may be empty. */
 
 const NUMBER = String.raw`\d+(?:\.\d+)?`;
-const SIZE = String.raw`([-+]?)(${NUMBER})\s*(?:°\s*(?:(${NUMBER})\s*['′]\s*(?:(${NUMBER})\s*["″])?)?)?`;
+const SECONDS = String.raw`(?:(${NUMBER})\s*["″])?`;
+const MINUTES = String.raw`(?:(${NUMBER})\s*['′]\s*${SECONDS})?`;
+const SIZE = String.raw`([-+]?)(${NUMBER})\s*(?:°\s*${MINUTES})?`;
 const APART = String.raw`(?:\s*[,;/]\s*|\s+|(?<=[NSEW]))`;
 const LETTERS_LAST = new RegExp(`^${SIZE}\\s*([NSEW]?)${APART}${SIZE}\\s*([NSEW]?)$`);
 const LETTERS_FIRST = /^([NSEW])\s*([^NSEW]+?)[\s,;]*([NSEW])\s*([^NSEW]+)$/;
@@ -19,7 +21,10 @@ export function placeAt(lat, lon, name = "") {
   return { lat: Number(lat.toFixed(2)), lon: Number(east.toFixed(2)), name };
 }
 
-/** Reads "28.6, 77.2", "33.9S 151.2E", "N46.9 E7.5", "46,9 7,5" or "46°57′N 7°27′E". @param {string} text */
+/**
+ * Reads "28.6, 77.2", "33.9S 151.2E", "N46.9 E7.5", "46,9 7,5" or "46°57′N 7°27′E".
+ * @param {string} text
+ */
 export function parseCoordinates(text) {
   const plain = text
     .toUpperCase()
@@ -49,3 +54,6 @@ function angleOf([sign, whole, minutes = "0", seconds = "0", letter]) {
 /** @param {{lat: number, lon: number}} place */
 export const coordinatesOf = ({ lat, lon }) =>
   `${Math.abs(lat)}°${lat < 0 ? "S" : "N"}, ${Math.abs(lon)}°${lon < 0 ? "W" : "E"}`;
+
+/** @param {Place} place */
+export const nameOf = (place) => place.name || coordinatesOf(place);

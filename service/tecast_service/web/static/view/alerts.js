@@ -31,12 +31,15 @@ export function alerts({ alerts: loaded, alertDay }, session) {
       ? "Loading…"
       : "The alerts could not be loaded.";
   const more = items.slice(MOST_OPEN);
+  const lacksMedian = loaded.data && loaded.data.median_days < FEWEST_DAYS;
   return html`
     <section id="alerts" aria-labelledby="alerts-title">
       <h2 id="alerts-title">${alertDay ? `Alerts on ${alertDay}` : "Alerts, now and ahead"}</h2>
       ${items.length ? html`<ul>${items.slice(0, MOST_OPEN)}</ul>` : html`<p>${whyNone}</p>`}
-      ${more.length ? html`<details><summary>${more.length} more</summary><ul>${more}</ul></details>` : nothing}
-      <p class="note">${loaded.data && loaded.data.median_days < FEWEST_DAYS ? UNJUDGED : ""} ${loaded.data?.notice}</p>
+      <details ?hidden=${!more.length}>
+        <summary>${more.length} more</summary><ul>${more}</ul>
+      </details>
+      <p class="note">${lacksMedian ? UNJUDGED : ""} ${loaded.data?.notice}</p>
     </section>
   `;
 }
@@ -47,6 +50,7 @@ function item({ condition, zone, start, end, probability, peak }, session) {
     .map(Date.parse)
     .map((time) => `${shortDay(time)} ${clockOf(time)}`);
   const { part } = KINDS[peak.kind];
+  const chance = part === "Observed" ? "" : `, ${fixed(100 * probability, 0)}% likely`;
   const show = () => {
     const layer = condition.startsWith("icao") ? "vtec" : "departure";
     session.go({
@@ -60,7 +64,7 @@ function item({ condition, zone, start, end, probability, peak }, session) {
       <button @click=${show}>
         <strong>${CONDITIONS[condition]} ${ZONES[zone]}</strong>
         <small>
-          ${times.join(" to ")} UTC. ${part}${part === "Observed" ? "" : `, ${fixed(100 * probability, 0)}% likely`}:
+          ${times.join(" to ")} UTC. ${part}${chance}:
           ${fixed(peak.vtec, 0)} TECU at ${coordinatesOf(peak)}.
         </small>
       </button>

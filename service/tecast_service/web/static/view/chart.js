@@ -45,13 +45,28 @@ export class Chart {
     return svg`<path class="band ${name}" d=${d.join("")} />`;
   }
 
-  /** @param {string} label @param {[number, string][]} xLabels @param {unknown} marks @param {unknown} [overlay] */
+  /** A label or a rule at `x`. @param {string} name @param {number} x @param {unknown} [text] */
+  upright(name, x, text) {
+    return html`<span class=${name} style="left: ${this.left(x)}">${text}</span>`;
+  }
+
+  /**
+   * @param {string} label @param {[number, string][]} xLabels @param {unknown} marks
+   * @param {unknown} [overlay]
+   */
   draw(label, xLabels, marks, overlay) {
     return html`
       <div class="chart">
-        ${this.ticks.map((y) => html`<span class="y" style="bottom: ${percent(y / this.top)}"><i>${Number(y.toFixed(2))}</i></span>`)}
-        <svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label=${label}>${marks}</svg>
-        ${xLabels.map(([x, text]) => html`<span class="x" style="left: ${this.left(x)}">${text}</span>`)}
+        ${this.ticks.map(
+          (y) => html`
+            <span class="y" style="bottom: ${percent(y / this.top)}">
+              <i>${Number(y.toFixed(2))}</i>
+            </span>`,
+        )}
+        <svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label=${label}>
+          ${marks}
+        </svg>
+        ${xLabels.map(([x, text]) => this.upright("x", x, text))}
         ${overlay}
       </div>
     `;
@@ -74,5 +89,7 @@ export class Chart {
 
 /** Names the lines of a chart. @param {unknown[][]} entries Each a class and a text. */
 export const key = (entries) => html`
-  <ul class="key note">${entries.map(([name, text]) => html`<li><span class="swatch ${name}"></span>${text}</li>`)}</ul>
+  <ul class="key note">
+    ${entries.map(([name, text]) => html`<li><span class="swatch ${name}"></span>${text}</li>`)}
+  </ul>
 `;

@@ -1,4 +1,6 @@
-// Numbers as text.
+// Numbers and short phrases as text.
+
+import { html } from "../vendor/lit.js";
 
 /** @param {number} value */
 export const fixed = (value, digits = 1) =>
@@ -16,3 +18,6 @@ export const sentence = (text) => text.replace(/(?<![.!?])$/, ".");
 
 /** As a CSS length. @param {number} share */
 export const percent = (share) => `${(100 * share).toFixed(3)}%`;
+
+/** Stands in for what a panel cannot show. @param {string} why */
+export const empty = (why) => html`<p class="empty">${why}</p>`;

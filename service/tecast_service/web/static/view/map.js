@@ -36,7 +36,7 @@ export function map(scene, session) {
         ${picture ? line("dusk", [terminator(sun)]) : nothing}
       </svg>
       ${picture ? marker("sun", sun) : nothing} ${marker("marker", place)}
-      ${picture && kind ? html`<span id="map-kind" class="tag">${KINDS[kind].name}</span>` : nothing}
+      ${picture && kind && html`<span id="map-kind" class="tag">${KINDS[kind].name}</span>`}
       ${picture ? nothing : html`<p id="map-message">${whyNone(scene)}</p>`}
     </div>
     ${legend(LAYERS[layer], picture)}
@@ -55,12 +55,16 @@ function whyNone({ grid, held, status, day, earlier, later }) {
 }
 
 /** @param {string} name @param {number[][][]} lines Of [lon, lat]. */
-const line = (name, lines) =>
-  svg`<path class=${name} d=${lines.map((points) => `M${points.map(([lon, lat]) => [lon, -lat]).join("L")}`).join("")} />`;
+function line(name, lines) {
+  const parts = lines.map((points) => `M${points.map(([lon, lat]) => [lon, -lat]).join("L")}`);
+  return svg`<path class=${name} d=${parts.join("")} />`;
+}
 
 /** @param {string} id @param {{lat: number, lon: number}} place */
-const marker = (id, { lat, lon }) =>
-  html`<span id=${id} style="left: ${percent(0.5 + lon / 360)}; top: ${percent(0.5 - lat / 180)}"></span>`;
+function marker(id, { lat, lon }) {
+  const [left, top] = [0.5 + lon / 360, 0.5 - lat / 180].map(percent);
+  return html`<span id=${id} style="left: ${left}; top: ${top}"></span>`;
+}
 
 /** @param {MouseEvent} event @param {Session} session */
 function onClick({ currentTarget, clientX, clientY }, session) {

@@ -2,7 +2,7 @@
 
 /** @import { Scene } from "../scene.js" */
 /** @import { Session } from "../session.js" */
-import { coordinatesOf } from "../geo/places.js";
+import { nameOf } from "../geo/places.js";
 import { stamp } from "../time.js";
 import { html } from "../vendor/lit.js";
 import { alerts } from "./alerts.js";
@@ -18,7 +18,7 @@ import { timeline } from "./timeline.js";
 
 /** @param {Scene} scene */
 export const titleOf = ({ place, state }) =>
-  `${place.name || coordinatesOf(place)}, ${state.time === null ? "now" : stamp(state.time)} · tecast`;
+  `${nameOf(place)}, ${state.time === null ? "now" : stamp(state.time)} · tecast`;
 
 /** @param {Scene} scene @param {Session} session */
 export const page = (scene, session) => html`

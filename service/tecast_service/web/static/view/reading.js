@@ -2,11 +2,11 @@
 
 /** @import { Scene } from "../scene.js" */
 /** @import { Row } from "../series.js" */
-import { coordinatesOf } from "../geo/places.js";
+import { coordinatesOf, nameOf } from "../geo/places.js";
 import { KINDS, rowShown } from "../series.js";
 import { DAY, dayOf, duration, stamp } from "../time.js";
 import { html, nothing } from "../vendor/lit.js";
-import { fixed, sentence, signed } from "./format.js";
+import { empty, fixed, sentence, signed } from "./format.js";
 
 const L1_METRES_PER_TECU = 40.3e16 / 1575.42e6 ** 2;
 
@@ -15,14 +15,14 @@ export function reading(scene) {
   const { place, time, now } = scene;
   const row = rowShown(scene);
   return html`
-    <h2 id="place-title">${place.name || coordinatesOf(place)}</h2>
+    <h2 id="place-title">${nameOf(place)}</h2>
     <p class="note">${place.name ? coordinatesOf(place) : nothing}</p>
     <p id="when">
       <span class="tag ${time === now ? "now" : ""}">${fromNow(time - now)}</span>
       <time>${stamp(time)}</time>
     </p>
     <div id="reading">
-      ${row && row.vtec !== null ? figures(scene, row, row.vtec) : html`<p class="empty">${whyNone(scene)}</p>`}
+      ${row && row.vtec !== null ? figures(scene, row, row.vtec) : empty(whyNone(scene))}
     </div>
   `;
 }
@@ -39,23 +39,30 @@ function whyNone({ minutes, loading, failure }) {
 
 /** @param {Scene} scene @param {Row} row @param {number} vtec */
 function figures(scene, row, vtec) {
+  const delay = vtec * L1_METRES_PER_TECU;
   const spread = (/** @type {number} */ scale, /** @type {number} */ digits) =>
     row.rms === null ? "" : `± ${fixed(row.rms * scale, digits)}`;
   return html`
     <dl class="figures">
       ${ofLayer(scene, row)}
       ${figure("vtec", "Vertical TEC", fixed(vtec), "TECU", spread(1, 1))}
-      ${figure("delay", "L1 delay, overhead", fixed(vtec * L1_METRES_PER_TECU, 2), "m", spread(L1_METRES_PER_TECU, 2))}
+      ${figure("delay", "L1 delay, overhead", fixed(delay, 2), "m", spread(L1_METRES_PER_TECU, 2))}
     </dl>
     ${verdict(row)}
-    <p id="freshness"><span class="swatch ${row.kind}"></span><strong>${KINDS[row.kind].name}.</strong> ${freshness(scene, row)}</p>
+    <p id="freshness">
+      <span class="swatch ${row.kind}"></span><strong>${KINDS[row.kind].name}.</strong>
+      ${freshness(scene, row)}
+    </p>
     <p id="degraded" class="banner" ?hidden=${!row.run?.degraded}>
       <strong>Degraded.</strong> Some of the maps that this forecast starts from were missing.
     </p>
   `;
 }
 
-/** The value under the map's marker, where that is not TEC. @param {Scene} scene @param {Row} row */
+/**
+ * The value under the map's marker, where that is not TEC.
+ * @param {Scene} scene @param {Row} row
+ */
 function ofLayer({ layer }, { departure, rms, error, forecast }) {
   if (layer === "vtec") return nothing;
   const [label, text, unit, remark] = {
@@ -73,7 +80,10 @@ function ofLayer({ layer }, { departure, rms, error, forecast }) {
     : figure("of-layer", label, "–", "", "Not known for this time.");
 }
 
-/** @param {string} id @param {string} label @param {string} value @param {string} unit @param {string} remark */
+/**
+ * @param {string} id @param {string} label @param {string} value @param {string} unit
+ * @param {string} remark
+ */
 const figure = (id, label, value, unit, remark) => html`
   <div id=${id}><dt>${label}</dt><dd><b>${value}</b> ${unit} <small>${remark}</small></dd></div>
 `;
@@ -87,7 +97,8 @@ function verdict({ median, departure, unusual }) {
   return html`
     <p id="verdict" class=${unusual ? "unusual" : "usual"}>
       <strong>${unusual ? `Unusually ${word}.` : "Nothing unusual."}</strong>
-      ${fixed(Math.abs(departure), 0)}% ${side} the ${fixed(median)} TECU that is usual here at this hour.
+      ${fixed(Math.abs(departure), 0)}% ${side} the ${fixed(median)} TECU that is usual here at
+      this hour.
     </p>
   `;
 }

@@ -7,7 +7,7 @@ import { isLoading } from "../loader.js";
 import { DAY, dayOf, shortDay } from "../time.js";
 import { html, nothing } from "../vendor/lit.js";
 import { Chart, key } from "./chart.js";
-import { counted, fixed } from "./format.js";
+import { counted, empty, fixed } from "./format.js";
 
 /** @type {Record<string, string>} */
 const NAMES = {
@@ -34,7 +34,7 @@ export function scoreboard({ scores }) {
   return html`
     <section id="scoreboard" aria-labelledby="scoreboard-title">
       <h2 id="scoreboard-title">How good have the forecasts been?</h2>
-      ${skill?.comparison ? compared(skill, skill.comparison) : html`<p class="empty">${whyNone}</p>`}
+      ${skill?.comparison ? compared(skill, skill.comparison) : empty(whyNone)}
       <p class="note">${skill?.notes.join(" ")}</p>
     </section>
   `;
@@ -46,7 +46,7 @@ function compared(skill, comparison) {
   return html`
     <p id="headline" class=${toneOf(gain)}>
       <b>${change(gain.gain ?? 0)}</b> error than ${NAMES[gain.rival]}
-      <small>${gain.interval ? `(95% interval: ${interval(gain.interval)})` : "(too few days for an interval)"}</small>
+      <small>(${gain.interval ? interval(gain.interval) : "too few days for an interval"})</small>
     </p>
     <p id="compared">${description}</p>
     <div class="beside">
@@ -70,7 +70,7 @@ const change = (gain) => `${fixed(100 * Math.abs(gain))}% ${gain < 0 ? "higher" 
 /** From the smaller change to the larger. @param {[number, number]} gains */
 function interval([least, most]) {
   const [from, to] = (most < 0 ? [most, least] : [least, most]).map(change);
-  return `${least < 0 && most >= 0 ? from : from.split(" ")[0]} to ${to}`;
+  return `95% interval: ${least < 0 && most >= 0 ? from : from.split(" ")[0]} to ${to}`;
 }
 
 /** @param {Score} score */
@@ -110,14 +110,20 @@ function gainRow(what, row) {
   const days = `${counted(row.days, "day")}, ${[...new Set([row.start, row.end])].join(" to ")}`;
   return html`
     <tr>
-      <th>${what}, against ${NAMES[row.rival]} <small>${row.mode === "live" ? "Live" : "Hindcasts"}, ${days}</small></th>
+      <th>
+        ${what}, against ${NAMES[row.rival]}
+        <small>${row.mode === "live" ? "Live" : "Hindcasts"}, ${days}</small>
+      </th>
       <td>${fixed(row.model_rmse, 2)}</td><td>${fixed(row.rival_rmse, 2)}</td>
       <td class=${toneOf(row)}>${change(row.gain)}</td>
     </tr>
   `;
 }
 
-/** The table's forecasts on the table's days. @param {Score[]} byDay @param {Comparison} comparison */
+/**
+ * The table's forecasts on the table's days.
+ * @param {Score[]} byDay @param {Comparison} comparison
+ */
 function dailyChart(byDay, { scores, dates }) {
   const [first, last] = [Date.parse(dates[0]), Date.parse(dates[dates.length - 1])];
   const days = Array.from({ length: (last - first) / DAY + 1 }, (_, n) => first + n * DAY);

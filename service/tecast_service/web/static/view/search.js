@@ -10,6 +10,8 @@ import { html, live, nothing } from "../vendor/lit.js";
 export function search({ activity: { query, choice, locating }, towns }, session) {
   const typed = query ? parseCoordinates(query) : null;
   const found = typed ? [typed] : query && towns?.data ? findTowns(towns.data, query) : [];
+  /** @param {{target: HTMLInputElement}} event */
+  const onInput = ({ target }) => session.note({ query: target.value, choice: 0, locating: "" });
   /** @param {KeyboardEvent} event */
   const onKey = (event) => {
     const move = { ArrowDown: 1, ArrowUp: found.length - 1 }[event.key];
@@ -31,20 +33,23 @@ export function search({ activity: { query, choice, locating }, towns }, session
         aria-activedescendant=${found.length ? `found-${choice}` : nothing}
         .value=${live(query ?? "")}
         @focus=${() => session.note({ query: query ?? "" })}
-        @input=${(/** @type {{target: HTMLInputElement}} */ { target }) => session.note({ query: target.value, choice: 0, locating: "" })}
+        @input=${onInput}
         @keydown=${onKey}>
       <button type="button" @click=${() => locate(session)}>Locate me</button>
       <ul id="found" role="listbox" aria-label="Places found" ?hidden=${!found.length}
         @mousedown=${(/** @type {Event} */ event) => event.preventDefault()}>
         ${found.map(
           (place, i) => html`
-            <li id="found-${i}" role="option" aria-selected=${i === choice} @click=${() => session.choose(place)}>
+            <li id="found-${i}" role="option" aria-selected=${i === choice}
+              @click=${() => session.choose(place)}>
               ${place.name} <small>${coordinatesOf(place)}</small>
             </li>`,
         )}
       </ul>
     </form>
-    <p id="search-note" class="note" role="status">${query && !found.length ? whyNone(towns) : locating}</p>
+    <p id="search-note" class="note" role="status">
+      ${query && !found.length ? whyNone(towns) : locating}
+    </p>
   `;
 }
 

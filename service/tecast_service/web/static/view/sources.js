@@ -38,7 +38,9 @@ export function sources({ status: { data: status }, now }) {
   return html`
     <section id="data" aria-labelledby="sources-title">
       <h2 id="sources-title">Data</h2>
-      <dl id="sources">${entries.map((entry) => entry && html`<div><dt>${entry[0]}</dt><dd>${entry[1]}</dd></div>`)}</dl>
+      <dl id="sources">
+        ${entries.map((entry) => entry && html`<div><dt>${entry[0]}</dt><dd>${entry[1]}</dd></div>`)}
+      </dl>
     </section>
   `;
 }

@@ -4,7 +4,7 @@
 /** @import { Row } from "../series.js" */
 /** @import { Session } from "../session.js" */
 /** @import { Sample } from "./chart.js" */
-import { coordinatesOf } from "../geo/places.js";
+import { nameOf } from "../geo/places.js";
 import { TIMELINE_STEP } from "../scene.js";
 import { KINDS, partsOf } from "../series.js";
 import { DAY, floorTo, MINUTE, shortDay, stamp } from "../time.js";
@@ -45,22 +45,13 @@ export function timeline(scene, session) {
       ),
     ),
   ];
-  const span = (/** @type {number} */ from, /** @type {number} */ to) =>
-    `left: ${chart.left(from)}; width: ${chart.left(start + to - from)}`;
-  const overlay = html`
-    ${days.map((day) => html`<span class="midnight" style="left: ${chart.left(Date.parse(day))}"></span>`)}
-    ${parts.map((part) => html`<span class="part ${part.kind}" style=${span(part.start, part.end)}>${KINDS[part.kind].part}</span>`)}
-    ${start <= scene.now && scene.now < end ? html`<span id="now-line" style="left: ${chart.left(scene.now)}"><i>now</i></span>` : nothing}
-    <span id="cursor" style="left: ${chart.left(scene.time)}"></span>
-    ${slider(scene, session)}
-  `;
   /** @type {[string, string, boolean][]} */
   const others = [
     ["spread", "± 1 standard deviation", rows.some((row) => row.rms !== null)],
     ["median", "Usual", rows.some((row) => row.median !== null)],
     ["daily", "Daily forecast", rows.some((row) => row.error !== null)],
   ];
-  const title = `Vertical TEC at ${scene.place.name || coordinatesOf(scene.place)}, in TECU`;
+  const title = `Vertical TEC at ${nameOf(scene.place)}, in TECU`;
   return html`
     <figure id="timeline">
       <figcaption class="note">${title}. Drag to move in time.</figcaption>
@@ -68,7 +59,7 @@ export function timeline(scene, session) {
         title,
         days.map(Date.parse).map((day) => [day + DAY / 2, shortDay(day)]),
         marks,
-        overlay,
+        overlay(scene, session, chart, parts),
       )}
       ${key([
         ...[...new Set(parts.map((part) => part.kind))].map((kind) => [kind, KINDS[kind].name]),
@@ -78,7 +69,10 @@ export function timeline(scene, session) {
   `;
 }
 
-/** Samples at every step, so that a line breaks where a day is missing. @param {Scene["timeline"]} timeline */
+/**
+ * Samples at every step, so that a line breaks where a day is missing.
+ * @param {Scene["timeline"]} timeline
+ */
 function sampler({ start, end, rows }) {
   const byTime = new Map(rows.map((row) => [row.time, row]));
   const times = Array.from(
@@ -93,11 +87,28 @@ function sampler({ start, end, rows }) {
     });
 }
 
-/** @param {Scene} scene @param {Session} session */
-const slider = ({ time, timeline: { start, end } }, session) => html`
-  <input id="time" type="range" aria-label="Time" aria-valuetext=${stamp(time)}
-    min="0" max=${(end - start - TIMELINE_STEP) / MINUTE} step=${TIMELINE_STEP / MINUTE}
-    .value=${live(String(floorTo(time - start, TIMELINE_STEP) / MINUTE))}
-    @pointerdown=${() => session.note({ playing: false, gesture: "" })}
-    @input=${(/** @type {{target: HTMLInputElement}} */ { target }) => session.go({ time: start + target.valueAsNumber * MINUTE }, "slider")}>
-`;
+/**
+ * The names of the parts, the rules, and over them all the slider.
+ * @param {Scene} scene @param {Session} session
+ * @param {Chart} chart @param {ReturnType<typeof partsOf>} parts
+ */
+function overlay({ time, now, timeline: { start, end, days } }, session, chart, parts) {
+  /** @param {{target: HTMLInputElement}} event */
+  const onInput = ({ target }) =>
+    session.go({ time: start + target.valueAsNumber * MINUTE }, "slider");
+  return html`
+    ${parts.map(
+      (part) => html`
+        <span class="part ${part.kind}"
+          style="left: ${chart.left(part.start)}; right: calc(100% - ${chart.left(part.end)})"
+          >${KINDS[part.kind].part}</span>`,
+    )}
+    ${days.map((day) => chart.upright("midnight", Date.parse(day)))}
+    ${start <= now && now < end ? chart.upright("now-line", now, html`<i>now</i>`) : nothing}
+    ${chart.upright("cursor", time)}
+    <input id="time" type="range" aria-label="Time" aria-valuetext=${stamp(time)}
+      min="0" max=${(end - start - TIMELINE_STEP) / MINUTE} step=${TIMELINE_STEP / MINUTE}
+      .value=${live(String(floorTo(time - start, TIMELINE_STEP) / MINUTE))}
+      @pointerdown=${() => session.note({ playing: false, gesture: "" })} @input=${onInput}>
+  `;
+}
