@@ -151,7 +151,7 @@ def test_bad_input_gets_one_line_that_names_the_file_and_the_cause(files, tmp_pa
         ("serve --archive nowhere --port 0", 1, "neither a folder nor"),
         ("point --lat 0 --lon 0", 1, "holds no catalogue"),
         ("evaluate maps", 1, "too few days"),
-        ("train maps --config paper", 1, "tecast experiment"),
+        pytest.param("train maps --config paper", 1, "tecast experiment", marks=pytest.mark.slow),
     ],
 )
 def test_mistakes_get_a_fitting_exit_code(files, tmp_path, arguments, code, message):
