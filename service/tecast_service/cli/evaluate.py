@@ -7,7 +7,6 @@ from typing import Annotated
 
 import orjson
 import typer
-from tecast.nowcasting.report import updates_text
 from tqdm import tqdm
 
 from tecast.files import write_whole
@@ -17,6 +16,7 @@ from tecast.forecasting.run import as_indices
 from tecast.maps.folders import Folder
 from tecast.maps.realtime import read_realtime
 from tecast.nowcasting.evaluation import evaluate_updates
+from tecast.nowcasting.report import updates_text
 from tecast.nowcasting.update import Updater
 from tecast.verification import evaluation
 from tecast.verification.hindcasts import find_hindcasts
