@@ -1,6 +1,7 @@
 """The page in a real browser, behind a proxy that a test can make slow or faulty."""
 
 import asyncio
+import re
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
@@ -60,7 +61,9 @@ class Proxy:
 
 
 def loaded(page):
+    """Waits for every answer. No word of JavaScript's own may then be in the text."""
     expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+    assert not re.findall(r"\b(?:undefined|null|false|NaN|Infinity)\b", page.inner_text("body"))
     return page
 
 

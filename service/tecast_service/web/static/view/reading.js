@@ -105,7 +105,7 @@ function verdict({ median, departure, unusual }) {
 
 /** @param {Scene} scene @param {Row} row */
 function freshness({ status: { data: status }, now, day }, { kind, run }) {
-  if (kind === "rapid") return "Final maps will replace them in a few days.";
+  if (kind === "rapid") return "Final maps replace them once those are in.";
   if (kind === "final" || !status) return "";
   const ago = (/** @type {string} */ time) => `${duration(now - Date.parse(time))} ago`;
   const { serving, newest_map } = status.updates;

@@ -23,7 +23,7 @@ export function sources({ status: { data: status }, now }) {
       "Newest daily run",
       `Issued ${duration(now - Date.parse(forecast.issued_at))} ago.`,
     ],
-    forecast?.has_indices === false && ["Its input", "It was made without Kp and F10.7."],
+    forecast?.has_indices === false ? ["Its input", "It was made without Kp and F10.7."] : null,
     ["Next daily run", `Due on ${shortDay(next)} at ${clockOf(next)} UTC.`],
     ["Hourly updates", sentence(`${updates.serving ? "In use" : "Not in use"}: ${updates.reason}`)],
     ...status.sources.map((source) => [
