@@ -75,7 +75,9 @@ def test_backfill_finetune_and_promote_work_as_the_manual_types_them(tmp_path):
     assert 0 < (network[0] - network[1]).abs().max() < 0.01
     assert forecast(maps, model=tuned).model == tuned.label
     judged = tecast_command("models", "promote", "model.onnx", cwd=tmp_path)
-    assert "10 days" in judged.stdout + judged.stderr, judged.stderr
+    # The ten test days, and the week of margin.
+    trial = re.search(r"RMSE (\S+) against (\S+) TECU on 17 days", judged.stdout + judged.stderr)
+    assert trial and float(trial[1]) < 1.01 * float(trial[2]), judged.stderr
 
 
 @pytest.mark.slow

@@ -22,6 +22,8 @@ from tecast.training.split import TrainingData
 
 NAME = "ED-iSwinLSTM-ND"
 _REGRESSION_WINDOWS, _EXPORT_CHECKS = 1500, 6
+# A regression on a few days is worse than the parent's, so that counts as this many days more.
+_PARENTS_DAYS = 130
 log = logging.getLogger(__name__)
 
 
@@ -33,16 +35,17 @@ def train(
     With a `parent`, training starts from its weights, and `data` must validate on other days than
     it has seen. Under torchrun, only the first process gets the file.
     """
-    start = None
+    start, inherited = None, None
     if parent:
-        network = restore(parent).network
+        inherited = restore(parent)
+        network = inherited.network
         start = network.select([place % network.count for place in range(len(recipe.seeds))])
         recipe = recipe.model_copy(update={"network": network.shape})
         checkpoints /= f"from-{parent.id}"
     log.info("%d training and %d pretraining windows", len(data.training), len(data.pretraining))
     if not isinstance(fitted := fit(data, recipe, checkpoints, start), Forecaster):
         return None
-    ensemble, held_out = _with_regressions(fitted, recipe, data)
+    ensemble, held_out = _with_regressions(fitted, recipe, data, inherited)
     factors = sigma_factors(
         [one.errors_in_sigmas() for one in held_out],
         [float(one.period.levels().mean()) for one in held_out],
@@ -69,7 +72,7 @@ def train(
 
 
 def _with_regressions(
-    network: Forecaster, recipe: Recipe, data: TrainingData
+    network: Forecaster, recipe: Recipe, data: TrainingData, parent: Ensemble | None
 ) -> tuple[Ensemble, list[HeldOut]]:
     """The whole ensemble, and for each validation period the part that has not seen it."""
     folds = data.folds(recipe.seeds)
@@ -87,6 +90,9 @@ def _with_regressions(
     coefficients = fit_regressions(
         network, ((sample, in_fits(sample.history.reference_time)) for sample in windows)
     )
+    if parent:
+        days = len(data.training.days())
+        coefficients = parent.coefficients.lerp(coefficients, days / (days + _PARENTS_DAYS))
     return ensemble(network, 0), [
         HeldOut(data.validation[period], data.indices, ensemble(network.select(members), fit))
         for fit, (period, members) in enumerate(folds.items(), 1)
