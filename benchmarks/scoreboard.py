@@ -1,5 +1,6 @@
 """`/skill` on 30 days of scores and on ten years. The years repeat one simulated day's sums."""
 
+import itertools
 from collections.abc import Iterator
 from datetime import date, timedelta
 from pathlib import Path
@@ -17,27 +18,24 @@ from tecast_service.scoreboard.kept import keep_scoreboards
 from tecast_service.settings import load_settings
 
 FIRST, LAST = date(2026, 1, 1), date(2026, 1, 6)
-QUERIES = "", "?by=hour", f"?by=day&start={LAST - timedelta(29)}"
+QUERIES = "?format=json", "?by=hour", f"?by=day&start={LAST - timedelta(29)}"
 
 
 def rows(data: Path, scratch: Path) -> Iterator[Row]:
     month, decade = (_client(scratch / str(days), days) for days in (30, 3650))
     for query in QUERIES:
-        short, long = medians(*(_uncached(*one, f"/skill{query}") for one in (month, decade)))
+        short, long = medians(*(_uncached(one, f"/skill{query}") for one in (month, decade)))
         beside = f"30 days {duration(short)}"
         yield [f"`/skill{query}` on ten years", duration(long), beside, f"{short / long:.2f}x"]
 
 
-def _uncached(client: TestClient, catalogue: Catalogue, path: str) -> Job:
-    def ask() -> None:
-        with catalogue.write(publish=True):
-            pass
-        client.get(path).raise_for_status()
-
-    return ask
+def _uncached(client: TestClient, path: str) -> Job:
+    """Answers are cached by their query as it is spelled, and empty parameters are passed over."""
+    asked = itertools.count()
+    return lambda: client.get(path + "&" * next(asked)).raise_for_status()
 
 
-def _client(folder: Path, days: int) -> tuple[TestClient, Catalogue]:
+def _client(folder: Path, days: int) -> TestClient:
     settings = load_settings(archive=["simulated"], data_dir=folder)
     worker = Worker(settings, catalogue := Catalogue(settings.database))
     worker.introduce_sources(only=True)
@@ -51,4 +49,4 @@ def _client(folder: Path, days: int) -> tuple[TestClient, Catalogue]:
                 session.execute(insert(table), [{**row, "day": day} for row in last])
         session.execute(delete(KeptScoreboard))
     keep_scoreboards(catalogue)
-    return TestClient(create_app(settings, catalogue)), catalogue
+    return TestClient(create_app(settings, catalogue))

@@ -38,7 +38,7 @@ def rows(data: Path, scratch: Path) -> Iterator[Row]:
 
 
 def _on_real_maps(archive: Path, scratch: Path) -> Iterator[Row]:
-    """CODE's final maps stand in for the stream too. That is fair for cost, and for nothing else."""
+    """CODE's final maps stand in for the stream too, which is fair only for what it costs."""
     (stream := scratch / "real stream").mkdir()
     for day in days_from(date(2023, 2, 3), date(2023, 2, 14)):
         maps = read_ionex(archive / f"{day:%j}").isel(time=slice(24)).drop_vars("rms")

@@ -17,7 +17,7 @@ from tecast.times import midnight
 from tecast_service.catalogue import models
 from tecast_service.catalogue.database import migration_config
 from tecast_service.catalogue.indices import load_indices
-from tecast_service.catalogue.observations import observations_in
+from tecast_service.catalogue.observations import inputs_in
 from tecast_service.catalogue.runs import run_maps
 from tecast_service.catalogue.score_tables import score_sums
 from tecast_service.catalogue.tables import Run, SourceFile, StoredModel
@@ -82,7 +82,7 @@ def test_todays_code_makes_the_same_forecasts_and_scores(upgraded):
         with catalogue.read() as session:
             model = models.open_model(session.get_one(StoredModel, run.model_id), "cpu")
             stored, indices = run_maps(session, run), load_indices(session)
-        history = observations_in(catalogue).history(run.day, model.card.layout)
+        history = inputs_in(catalogue).history(run.day, model.card.layout)
         again = make_run(history, indices, model, run.issued_at, midnight(run.day))
         for name in ("vtec", "rms"):  # Another processor may round the last digit the other way.
             assert np.abs(again[name].values - stored[name].values).max() < 0.0101

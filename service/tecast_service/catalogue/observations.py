@@ -18,14 +18,14 @@ from tecast_service.catalogue.files import file_maps, files_between
 from tecast_service.catalogue.tables import SourceFile
 
 
-def observations_in(catalogue: Catalogue, only: Collection[str] | None = None) -> Observations:
-    """Without RMS maps. `only` limits it to the files that have these hashes."""
-    return Observations(partial(_observed_maps, catalogue, only))
+def observations_in(catalogue: Catalogue) -> Observations:
+    """Exact to the files' digits, for scores. Without RMS maps."""
+    return Observations(partial(_observed_maps, catalogue, None))
 
 
-def compact_observations_in(catalogue: Catalogue) -> Observations:
-    """In single precision, which halves what updates hold but would alter the scores."""
-    return Observations(lambda day: map(compact, _observed_maps(catalogue, None, day)))
+def inputs_in(catalogue: Catalogue, only: Collection[str] | None = None) -> Observations:
+    """In the network's single precision, at half the memory. `only` limits it to these hashes."""
+    return Observations(lambda day: map(compact, _observed_maps(catalogue, only, day)))
 
 
 def compact(maps: xr.Dataset) -> xr.Dataset:

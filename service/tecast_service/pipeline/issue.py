@@ -14,7 +14,7 @@ from tecast.forecasting.run import USUAL_ISSUE_DELAY, make_run
 from tecast.maps.dataset import first_day
 from tecast.maps.products import Product
 from tecast_service.catalogue.database import Catalogue
-from tecast_service.catalogue.observations import note_quality, observations_in
+from tecast_service.catalogue.observations import inputs_in, note_quality
 from tecast_service.catalogue.runs import add_run, new_run
 from tecast_service.catalogue.tables import Refusal
 from tecast_service.clock import as_datetime, as_datetime64
@@ -39,7 +39,7 @@ class Issuer:
         self, days: list[date], model: Model, settled: Collection[date], *, reissue: bool = False
     ) -> None:
         """`settled` is the days on which the archives have a final word. Hold the lock."""
-        observations, today = observations_in(self._catalogue), self._clock.today()
+        observations, today = inputs_in(self._catalogue), self._clock.today()
         for held in holdings(self._catalogue, [day for day in days if day <= today], model):
             self._clock.check()
             try:

@@ -9,7 +9,7 @@ from tecast_service.catalogue.damage import note_repair
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.encoding import encode_maps
 from tecast_service.catalogue.models import open_model
-from tecast_service.catalogue.observations import observations_in
+from tecast_service.catalogue.observations import inputs_in
 from tecast_service.catalogue.runs import indices_for, runs_between
 from tecast_service.catalogue.tables import Run, RunKind, StoredModel
 from tecast_service.clock import as_datetime64
@@ -39,7 +39,7 @@ def _same_maps(catalogue: Catalogue, run: Run, device: str) -> bytes | None:
             return None
         model = open_model(stored, device)
         indices = indices_for(session, run.day, run.day, model.card.layout)
-    observations = observations_in(catalogue, {file["sha256"] for file in run.inputs})
+    observations = inputs_in(catalogue, {file["sha256"] for file in run.inputs})
     history = observations.history(run.day, model.card.layout)
     maps = make_run(
         history,

@@ -4,10 +4,9 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
-from functools import cache, partial
+from itertools import groupby
 
 import numpy as np
-import xarray as xr
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
@@ -78,8 +77,13 @@ def _study(
     catalogue: Catalogue, model: Model, observations: Observations, day: date
 ) -> DayStatistics | None:
     updater = updater_for(catalogue, model, observations, start_of(day) + timedelta(hours=23))
-    daily_runs = cache(partial(_daily_run, catalogue))
-    return study_day(updater, daily_runs, day, calibration_before(catalogue, day))
+    with catalogue.read() as session:
+        runs = runs_between(session, day - timedelta(model.card.layout.lead_days), day)
+        # The day's own run, and the one that served until it came.
+        eve = max((run.day for run in runs if run.day < day), default=day)
+        by_day = groupby((run for run in runs if run.day >= eve), lambda run: run.day)
+        daily_runs = {one: run_maps(session, scored_run(list(same))) for one, same in by_day}
+    return study_day(updater, daily_runs.get, day, calibration_before(catalogue, day))
 
 
 def _digests(session: Session, stream: str, today: date) -> dict[date, str]:
@@ -93,12 +97,6 @@ def _digests(session: Session, stream: str, today: date) -> dict[date, str]:
         basis = __version__, stream, hours[day], runs, sorted(withdrawn_hashes(session, day, day))
         digests[day] = hashlib.sha256(repr(basis).encode()).hexdigest()[:16]
     return digests
-
-
-def _daily_run(catalogue: Catalogue, day: date) -> xr.Dataset | None:
-    with catalogue.read() as session:
-        runs = runs_between(session, day, day)
-        return run_maps(session, scored_run(runs)) if runs else None
 
 
 def _score_rows(found: DayStatistics) -> list[scores.SumsRow]:

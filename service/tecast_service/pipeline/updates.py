@@ -15,7 +15,7 @@ from tecast_service.archives.streams.base import Stream
 from tecast_service.catalogue import state, updates
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.files import files_between
-from tecast_service.catalogue.observations import compact_observations_in
+from tecast_service.catalogue.observations import inputs_in
 from tecast_service.catalogue.realtime import newest_realtime
 from tecast_service.catalogue.runs import add_run, new_run, run_covering, run_maps
 from tecast_service.catalogue.source_tables import Source
@@ -127,7 +127,7 @@ class Updates:
         with self._catalogue.read() as session:
             files = files_between(session, today - _HISTORY_REACH, today)
         stamp = tuple((file.id, file.version) for file in files if file.product in OBSERVED)
-        return self._observations.setdefault(stamp, compact_observations_in(self._catalogue))
+        return self._observations.setdefault(stamp, inputs_in(self._catalogue))
 
     def _note(self, news: UpdateState) -> None:
         with self._catalogue.read() as session:
