@@ -107,7 +107,7 @@ def _create_tables() -> None:
         {"day": sa.Date()},
         *_required(digest=sa.Text(), scored_at=_TIME, updates_dropped=sa.Boolean()),
     )
-    sums = dict.fromkeys(_SUMS, sa.Double())
+    sums: dict[str, Any] = dict.fromkeys(_SUMS, sa.Double())
     _create(
         "served_sums",
         {"day": sa.Date(), "source": sa.Text()},

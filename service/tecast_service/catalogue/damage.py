@@ -3,6 +3,7 @@
 import logging
 from datetime import datetime, timedelta
 from typing import Any
+from zipfile import BadZipFile
 
 import tenacity
 import xarray as xr
@@ -10,7 +11,7 @@ from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from tecast.errors import TecastError
-from tecast_service.catalogue.encoding import DECODING_ERRORS, decode_maps
+from tecast_service.catalogue.encoding import decode_maps
 from tecast_service.catalogue.source_tables import Attempt, RealtimeMap
 from tecast_service.catalogue.tables import (
     Analysis,
@@ -46,7 +47,7 @@ retry_if_damaged = tenacity.retry(
 def stored_maps(item: Stored, name: str, encoded: bytes, /, **attrs: Any) -> xr.Dataset:
     try:
         return decode_maps(encoded, **attrs)
-    except DECODING_ERRORS:
+    except (ValueError, EOFError, BadZipFile):
         raise DamagedError(item, name) from None
 
 

@@ -7,7 +7,6 @@ byte plane. Maps are smooth, so nearly all of those bytes are small or zero.
 """
 
 import io
-import zipfile
 import zlib
 from typing import Any
 
@@ -18,7 +17,6 @@ from numpy.typing import NDArray
 
 from tecast.maps.dataset import DIMS, LAT, LON, Floats, axis, field, make_maps
 
-DECODING_ERRORS = (isal_zlib.error, zipfile.BadZipFile, ValueError, KeyError, TypeError, EOFError)
 _FIELDS = ("vtec", "rms")
 _GAP = -(2**28)
 _MAX_DECIMALS = 4
@@ -28,16 +26,21 @@ def encode_maps(maps: xr.Dataset) -> bytes:
     fields = {name: field(maps, name) for name in _FIELDS if name in maps}
     decimals = max(map(_decimals, fields.values()))
     arrays: dict[str, Any] = {name: _encode(values, decimals) for name, values in fields.items()}
+    arrays |= {name: axis(maps, name) for name in DIMS}
     archive = io.BytesIO()
-    np.savez(archive, decimals=decimals, **{name: axis(maps, name) for name in DIMS}, **arrays)
+    np.savez(archive, decimals=decimals, **arrays)
     # Looking only for runs is several times faster than the default, and packs nearly as well.
     deflater = zlib.compressobj(strategy=zlib.Z_RLE)
     return deflater.compress(archive.getbuffer()) + deflater.flush()
 
 
 def decode_maps(encoded: bytes, *, with_rms: bool = True, **attrs: Any) -> xr.Dataset:
-    """Raises one of DECODING_ERRORS if the bytes are not as they were written."""
-    with np.load(io.BytesIO(isal_zlib.decompress(encoded))) as arrays:
+    """Raises `ValueError` if the bytes are not as they were written."""
+    try:
+        content = isal_zlib.decompress(encoded)  # It checks a sum over every byte.
+    except isal_zlib.error as error:  # type: ignore[misc]
+        raise ValueError(error) from None
+    with np.load(io.BytesIO(content)) as arrays:
         decimals, names = int(arrays["decimals"]), _FIELDS if with_rms else _FIELDS[:1]
         fields = [_decode(arrays[name], decimals) for name in names if name in arrays]
         lat, lon = arrays.get("lat", LAT), arrays.get("lon", LON)
