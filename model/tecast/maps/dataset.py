@@ -63,7 +63,8 @@ def axis(maps: xr.Dataset, name: str) -> NDArray[Any]:
         raise InputError(f"{source_of(maps)}: has no coordinate {name}")
     if name in ("lat", "lon") and variable.attrs:
         return np.asarray(in_unit(f"{source_of(maps)}: {name}", variable, "degrees"))
-    return variable.values
+    index = maps.xindexes.get(name)
+    return variable.values if index is None else np.asarray(index.to_pandas_index().values)
 
 
 def first_day(maps: xr.Dataset) -> date:
