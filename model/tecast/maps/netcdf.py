@@ -50,7 +50,7 @@ def format_netcdf(maps: xr.Dataset) -> bytes:
             attrs = {"long_name": _NAMES[name], "units": _TECU, **links}
             attrs |= {"ancillary_variables": "rms"} if name == "vtec" and "rms" in maps else {}
             values = _add(file, name, field(maps, name).astype(np.float32), DIMS, attrs)
-            values.attrs["_FillValue"] = np.float32([np.nan])
+            values.attrs["_FillValue"] = np.array([np.nan], np.float32)
     return content.getvalue()
 
 
