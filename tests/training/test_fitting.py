@@ -87,19 +87,22 @@ def test_the_regression_finds_the_weights_that_made_the_truth():
     assert clean < 0.05 * unfitted < with_spoiled
 
 
-def normal_errors(by_lead_day):
-    sizes = np.append(np.repeat(by_lead_day, 12), by_lead_day[-1])[:, None, None]
-    return abs(np.random.default_rng(0).normal(size=(8, 37, 20, 20))) * sizes
+def normal_errors(size):
+    errors = size * abs(np.random.default_rng(0).normal(size=(8, 12, 20, 20)))
+    errors[0] = np.nan
+    return errors
 
 
-def test_sigma_factors_are_the_errors_size_by_lead_day_and_level():
-    quiet, active = normal_errors([0.5, 0.6, 0.7]), normal_errors([1, 2, 3])
-    factors = sigma_factors([quiet, active], [8, 40])[:, [0, 11, 12, 24, 36], 0, 0]
-    np.testing.assert_allclose(factors, [[0.5, 0.5, 0.6, 0.7, 0.7], [1, 1, 2, 3, 3]], rtol=0.02)
-
-
-def test_sigma_factors_lie_between_periods_and_stand_in_for_what_is_missing():
-    periods = [normal_errors([size] * 3) for size in (1, 1.1, 4)]
-    for errors in periods:
-        errors[:, 24:] = np.nan
-    np.testing.assert_allclose(sigma_factors(periods, [30, 40, 50]), 2, rtol=0.02)
+@pytest.mark.parametrize(
+    ("sizes", "mean_tec", "factors"),
+    [
+        ([0.5, 2], [8, 40], [0.5, 2]),
+        ([1, 1.1, 4, 0.7], [30, 40, 50, 11], [0.7, 2]),
+        ([1.5], [30], [1.5, 1.5]),
+        ([1.5], [5], [1.5, 1.5]),
+    ],
+    ids=["by level", "between the extremes", "no quiet period", "no active period"],
+)
+def test_sigma_factors_are_the_size_of_normal_errors(sizes, mean_tec, factors):
+    found = sigma_factors([normal_errors(size) for size in sizes], mean_tec)
+    np.testing.assert_allclose(found, factors, rtol=0.02)

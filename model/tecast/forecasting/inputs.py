@@ -42,7 +42,7 @@ def map_inputs(history: Floats, layout: Layout) -> NetworkInputs:
     if not len(older):
         return inputs
     whole = np.isfinite(older).all(axis=(1, 2))
-    inputs |= _as_inputs(older_maps=np.maximum(older, 0), older_present=whole)
+    inputs |= _as_inputs(older_maps=np.maximum(older, 0, dtype=np.float32), older_present=whole)
     inputs["older_maps"][~whole] = 0
     return inputs
 

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from tecast.drivers.indices import Indices
 from tecast.maps.dataset import Floats
-from tecast.network.architecture import LAYOUT
+from tecast.network.architecture import DAY_STEPS
 from tecast.network.forecaster import batch_of_one
 from tecast.training.corpus import Windows
 from tecast.training.ensemble import ACTIVE_TECU, QUIET_TECU, Ensemble
@@ -32,42 +32,32 @@ class HeldOut(NamedTuple):
             yield sample, vtec, rms
 
     def errors_in_sigmas(self) -> Floats:
-        """(window, lead, lat, lon), of every other cell."""
-        return np.stack(
-            [
-                (abs(vtec[0].numpy() - sample.truth) / rms[0].numpy())[:, ::2, ::2]
-                for sample, vtec, rms in self.forecasts()
-            ]
-        )
+        """Of lead day 1, at every other cell.
+
+        The networks' own sigma grows with the lead. A short period has few forecasts with truth
+        for the later days, so one storm would decide a factor of their own.
+        """
+        ratios = [
+            (abs(vtec[0].numpy() - sample.truth) / rms[0].numpy())[:DAY_STEPS, ::2, ::2]
+            for sample, vtec, rms in self.forecasts()
+        ]
+        return np.stack(ratios)
 
 
 def sigma_factors(errors_in_sigmas: list[Floats], mean_tec: list[float]) -> Tensor:
-    """(quiet or active, lead, 1, 1), from each period's errors and level.
-
-    A level that has no period of its own takes the other's.
-    """
-    periods = list(zip(errors_in_sigmas, mean_tec, strict=True))
-    quiet = [errors for errors, tec in periods if tec < (QUIET_TECU + ACTIVE_TECU) / 2]
-    active = [errors for errors, tec in periods if tec >= (QUIET_TECU + ACTIVE_TECU) / 2]
-    by_level = [_factors_by_lead(quiet or active), _factors_by_lead(active or quiet)]
-    return torch.tensor(np.stack(by_level), dtype=torch.float32)[..., None, None]
-
-
-def _factors_by_lead(periods: list[Floats]) -> Floats:
-    """For each lead day, what makes sigma cover errors as a normal one would.
+    """For quiet and for active days, what makes sigma cover errors as a normal one would.
 
     Errors have longer tails than that, so this splits the difference between 1 and 2 sigma.
-    Periods differ too, so it takes the factor that misses the worst of them by least.
+    Periods differ too, so it takes the factor that misses the worst of them by least. A level that
+    has no period of its own takes the other's.
     """
-    day = (np.arange(LAYOUT.output_maps) // LAYOUT.maps_per_day).clip(max=LAYOUT.lead_days - 1)
-    factors = np.ones(LAYOUT.output_maps)
-    for lead_day in range(LAYOUT.lead_days):
-        parts = [part[np.isfinite(part)] for part in (one[:, day == lead_day] for one in periods)]
-        quantiles = [np.quantile(part, _WITHIN_1_AND_2_SIGMA) for part in parts if len(part)]
-        if wanted := [(one * two / 2) ** 0.5 for one, two in quantiles]:
-            # The later days too, in case the periods are too short to have their truth.
-            factors[day >= lead_day] = (min(wanted) * max(wanted)) ** 0.5
-    return factors
+    quiet: list[float] = []
+    active: list[float] = []
+    for errors, tec in zip(errors_in_sigmas, mean_tec, strict=True):
+        one, two = np.nanquantile(errors, _WITHIN_1_AND_2_SIGMA)
+        (quiet if tec < (QUIET_TECU + ACTIVE_TECU) / 2 else active).append((one * two / 2) ** 0.5)
+    by_level = quiet or active, active or quiet
+    return torch.tensor([float(min(wanted) * max(wanted)) ** 0.5 for wanted in by_level])
 
 
 def validation_scores(held_out: list[HeldOut]) -> dict[str, dict[str, float | None]]:

@@ -11,13 +11,13 @@ QUIET_TECU, ACTIVE_TECU = 12, 25  # Mean TEC near solar minimum, and well away f
 
 
 class Ensemble(nn.Module):
-    sigma_factors: Tensor  # (quiet or active, lead, 1, 1)
+    sigma_factors: Tensor  # For quiet and for active days.
     coefficients: Tensor  # (lead, field), of the regression.
 
     def __init__(self, network: Forecaster, regression_share: tuple[float, float]) -> None:
         super().__init__()
         self.network, self.regression_share = network, regression_share
-        self.register_buffer("sigma_factors", torch.ones(2, LAYOUT.output_maps, 1, 1))
+        self.register_buffer("sigma_factors", torch.ones(2))
         self.register_buffer("coefficients", torch.zeros(LAYOUT.output_maps, network.field_count))
 
     def forward(self, **inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
