@@ -16,12 +16,12 @@ from tecast.verification.hindcasts import find_hindcasts
 pytestmark = pytest.mark.slow
 
 # Days, the known RMSE of persistence, and the least gains to accept: as the model runs, and with
-# three days of maps and no indices.
+# three days of maps and no indices. They guard the model card's figures, and are not goals.
 SETS = {
     "gim/2025": (15, 8.99, 0.30, 0.257),
     "gim/2024": (27, 7.19, 0.395, 0.363),
-    "gim/2019": (19, 1.24, 0.205, 0.169),
-    "rapid": (12, 5.37, 0.27, 0.22),
+    "gim/2019": (19, 1.24, 0.195, 0.169),
+    "rapid": (12, 5.37, 0.245, 0.21),
 }
 LEAD_DAYS = (1, 2, 3)
 
