@@ -1,8 +1,10 @@
 """Getting one file, from the first archive that has it whole. Tasks run in threads."""
 
 import threading
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 
 from tecast.errors import InputError, IonexError
 from tecast.maps.dataset import on_standard_grid
@@ -37,6 +39,7 @@ class Fetcher:
     sources: dict[str, Source]
     last_attempts: dict[tuple[str, date, str], Attempt]
     force: bool
+    reader: Executor | None  # Where files are parsed, if not in the thread that fetched them.
     sources_lock: threading.Lock = field(default_factory=threading.Lock)
 
     def run(self, task: Task) -> Task:
@@ -74,7 +77,8 @@ class Fetcher:
         try:
             if download := archive.fetch(offer, attempt.stamp):
                 attempt.stamp = download.stamp
-                task.file = self._accept(download, offer, archive)
+                accept = partial(self._accept, download, offer, archive)
+                task.file = self.reader.submit(accept).result() if self.reader else accept()
         except AbsentError:
             attempt.outcome = AttemptResult.ABSENT
         except SourceError as error:

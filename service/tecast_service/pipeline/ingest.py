@@ -12,6 +12,7 @@ from tecast.maps.products import OBSERVED, Product
 from tecast_service.archives import timetable
 from tecast_service.archives.base import Archive
 from tecast_service.archives.downloader import MAX_CONNECTIONS
+from tecast_service.archives.remote import Tree
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.files import add_file, note_deletion
 from tecast_service.catalogue.source_tables import Attempt, Source
@@ -46,10 +47,17 @@ def ingest(
     last_attempts = {
         (a.archive, a.day, a.key): a for a in earlier if (a.archive, a.day) not in thinned
     }
-    fetcher = Fetcher(catalogue.clock, sources, last_attempts, force)
     tasks = _tasks(archives, days, products, catalogue.clock.today())
-    with ThreadPoolExecutor(MAX_CONNECTIONS, "download") as pool:
-        for task in pool.map(fetcher.run, tasks):
+    # Threads are for waiting on hosts. Each one that parsed a file would keep that memory.
+    remote = any(isinstance(archive, Tree) for archive in archives)
+    with (
+        ThreadPoolExecutor(1, "read") as reader,
+        ThreadPoolExecutor(MAX_CONNECTIONS, "download") as pool,
+    ):
+        fetcher = Fetcher(
+            catalogue.clock, sources, last_attempts, force, reader if remote else None
+        )
+        for task in pool.map(fetcher.run, tasks) if remote else map(fetcher.run, tasks):
             if task.attempts:
                 _record(catalogue, fetcher, task)
     unsettled = (task.offer for task in tasks if not task.settled)
