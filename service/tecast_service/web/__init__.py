@@ -14,7 +14,11 @@ _POLICY = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-in
 
 
 def page() -> FileResponse:
-    return FileResponse(_STATIC / "index.html", headers={"Content-Security-Policy": _POLICY})
+    # Left to itself, a browser learns of each module only from the one that imports it.
+    modules = sorted(path.relative_to(_STATIC).as_posix() for path in _STATIC.rglob("*.js"))
+    preloads = ", ".join(f"<static/{module}>; rel=modulepreload" for module in modules)
+    headers = {"Content-Security-Policy": _POLICY, "Link": preloads}
+    return FileResponse(_STATIC / "index.html", headers=headers)
 
 
 def coastlines() -> FileResponse:

@@ -4,29 +4,35 @@ import { Loader } from "./loader.js";
 import { nextFrame, sceneOf } from "./scene.js";
 import { Session } from "./session.js";
 import { render } from "./vendor/lit.js";
-
 import { page, titleOf } from "./view/page.js";
 
 const BEAT_MS = 500; // Moves the clock and the film, and lets the loader renew what has grown old.
 
+const loader = new Loader(drawSoon);
+const session = new Session(draw);
 let frame = 0;
-const loader = new Loader(() => {
-  // Answers come in bunches, and one drawing does for all.
-  cancelAnimationFrame(frame);
-  frame = requestAnimationFrame(update);
-});
-const session = new Session(update);
 
-function update() {
-  const scene = loader.serve((read) => sceneOf(session.state, session.activity, read, Date.now()));
+function currentScene() {
+  return loader.serve((read) => sceneOf(session.state, session.activity, read, Date.now()));
+}
+
+function draw() {
+  const scene = currentScene();
   render(page(scene, session), document.body);
   document.title = titleOf(scene);
   return scene;
 }
 
+/** What an answer leads to is asked for at once, but one drawing does for a bunch of answers. */
+function drawSoon() {
+  currentScene();
+  cancelAnimationFrame(frame);
+  frame = requestAnimationFrame(draw);
+}
+
 setInterval(() => {
   if (document.hidden) return;
-  const scene = update();
+  const scene = draw();
   if (scene.activity.playing) session.go({ time: nextFrame(scene) }, "play");
 }, BEAT_MS);
-update();
+drawSoon();
