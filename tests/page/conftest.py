@@ -7,6 +7,7 @@ from playwright.sync_api import sync_playwright
 from support.browser import Proxy, launch, loaded
 from support.processes import serving
 from support.service import Service, at
+from tecast_service.api.app import create_app
 
 BROWSERS = ["chromium", pytest.param("firefox", marks=pytest.mark.slow)]
 
@@ -17,19 +18,26 @@ def browser(request):
         yield launch(playwright, request.param)
 
 
+@pytest.fixture(scope="package")
+def server(simulated):
+    """An application belongs to one event loop, so these tests have their own, and one server."""
+    proxy = Proxy()
+    with serving(proxy) as url:
+        yield url, proxy, create_app(simulated.settings, simulated.catalogue)
+
+
 @pytest.fixture
-def proxy(simulated, monkeypatch):
+def proxy(server, simulated, monkeypatch):
     """Before the simulated service, whose clock is between two maps."""
     monkeypatch.setattr(simulated.clock, "time", at("2026-10-20 13:43"))
-    proxy = Proxy()
-    proxy.app = simulated.app
+    _, proxy, proxy.app = server
+    proxy.failed = ()
     return proxy
 
 
 @pytest.fixture
-def url(proxy):
-    with serving(proxy) as url:
-        yield url
+def url(server, proxy):
+    return server[0]
 
 
 @pytest.fixture

@@ -63,7 +63,7 @@ function figures(scene, row, vtec) {
  * The value under the map's marker, where that is not TEC.
  * @param {Scene} scene @param {Row} row
  */
-function ofLayer({ layer }, { departure, rms, error, forecast }) {
+function ofLayer({ layer, loading }, { departure, rms, error, forecast }) {
   if (layer === "vtec") return nothing;
   const [label, text, unit, remark] = {
     departure: ["Departure from usual", departure === null ? "" : signed(departure, 0), "%", ""],
@@ -77,7 +77,7 @@ function ofLayer({ layer }, { departure, rms, error, forecast }) {
   }[layer];
   return text
     ? figure("of-layer", label, text, unit, remark)
-    : figure("of-layer", label, "–", "", "Not known for this time.");
+    : figure("of-layer", label, "–", "", loading ? "Loading…" : "Not known for this time.");
 }
 
 /**
