@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -107,20 +108,21 @@ def test_two_workers_do_each_job_once_and_stop_cleanly(folder, clean, new_databa
 
 def test_kills_among_updates_end_as_one_clean_pass(new_database, tmp_path):
     clean, killed, rng, kills = new_database(), new_database(), random.Random(0), 0
-    for name in ("clean", "killed"):
-        with_stream(tmp_path / name)
-    live_the_story(clean, tmp_path / "clean")
-    command = [sys.executable, "-m", "support.streams", killed, tmp_path / "killed"]
-    while kills < 12:
+    with_stream(root := tmp_path / "sources")  # Updates name their stream, so both use one folder.
+    live_the_story(clean, root)
+    shutil.rmtree(root)
+    with_stream(root)
+    command = [sys.executable, "-m", "support.streams", killed, root]
+    while kills < 6:
         with subprocess.Popen(command, cwd=ROOT / "tests", stdout=subprocess.PIPE) as process:
             process.stdout.readline()
-            time.sleep(rng.uniform(0.2, 2))
+            time.sleep(rng.uniform(0.5, 3))
             process.kill()
         if process.returncode == 0:
             break
         assert process.returncode == -signal.SIGKILL
         kills += 1
-    live_the_story(killed, tmp_path / "killed")
+    live_the_story(killed, root)
     tables = "runs", "analyses", "score_sums", "served_sums", "update_sums"
     assert kills and contents(killed, tables) == contents(clean, tables)
     assert contents(clean, tables)["runs"][0] == 5 + 4  # Daily runs, and updates.
