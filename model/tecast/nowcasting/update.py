@@ -23,7 +23,7 @@ from tecast.nowcasting.outlook import Outlook, blend
 from tecast.times import HOUR, iso
 
 ANALYSIS, FORECAST = "analysis", "forecast"
-MAX_AGE = 6 * HOUR  # Of an update that still serves. By then its gain has nearly gone.
+MAX_AGE = 6 * HOUR  # Of an update that still serves. By then most of its gain has gone.
 _RUNS_KEPT = 3  # A day and its eve are served by so many.
 
 
