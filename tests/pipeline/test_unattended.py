@@ -38,7 +38,7 @@ def fault_on(day):
         date(2026, 9, 5): (["cddis"], Reply(404)),
         date(2026, 9, 7): (["cddis"], SLOW_DOWN),
         date(2026, 9, 9): (["cddis"], Reply(500)),
-        date(2026, 9, 11): (["cddis"], Reply(200, stall=2)),
+        date(2026, 9, 11): (["cddis"], Reply(200, stall=6)),
         date(2026, 9, 13): (["cddis"], Reply(200, b"\x1f\x8b", missing_bytes=5000)),
         date(2026, 9, 17): (["cddis"], Reply(200, wrong_day)),
         **dict.fromkeys(days_from(date(2026, 9, 24), date(2026, 9, 26)), (["cddis"], Reply(503))),
@@ -95,7 +95,7 @@ def test_sixty_days_of_faults_lose_no_run_and_serve_no_wrong_one(service, hosts,
     caplog.set_level(logging.INFO, "tecast_service")
     hosts.valid_token = token = mock.token(TOKEN_EXPIRES)
     one = service(
-        f"{FIRST} 06:30", earthdata_token=token, timeout_seconds=1, **hosts.settings(realtime=True)
+        f"{FIRST} 06:30", earthdata_token=token, timeout_seconds=5, **hosts.settings(realtime=True)
     )
     hosts.clock, statuses = one.clock, {}
     one.tick()
