@@ -57,6 +57,7 @@ class ArchiveName:
 
 
 TECAST_NAME = ArchiveName("TEC0OPSPRD", "tcpg", "02H")
+BEST_NAME = ArchiveName("TEC0OPSBST", "tcbg")  # Of the best estimate.
 CODE_NAMES = {
     Product.FINAL: ArchiveName("COD0OPSFIN", "codg"),
     Product.RAPID: ArchiveName("COD0OPSRAP", "corg"),

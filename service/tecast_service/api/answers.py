@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 from email.utils import format_datetime
+from importlib import import_module
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
@@ -15,7 +16,6 @@ from tecast.maps.dataset import axis, field, first_day
 from tecast.maps.ionex.packing import pack
 from tecast.maps.ionex.writer import format_ionex
 from tecast.maps.netcdf import format_netcdf
-from tecast.maps.picture import format_png
 from tecast.times import DAY, midnight
 from tecast_service.api.parameters import TIME_FORMS, AnyCase, Store, read_time
 from tecast_service.clock import start_of
@@ -69,7 +69,9 @@ class _Picture:
             kind = kinds_at(maps, np.array([time]))[0] or "no map"
             maps.attrs["caption"] = f"tecast, {kind}, from {maps.attrs['source']}"
         name = download(f"tecast_{variable}_{day}.png", "inline")
-        return Response(format_png(maps, time, variable), headers=headers | name, media_type=PNG)
+        picture = import_module("tecast.maps.picture")  # Matplotlib takes 30 MB, and few need it.
+        content = picture.format_png(maps, time, variable)
+        return Response(content, headers=headers | name, media_type=PNG)
 
 
 Picture = Annotated[_Picture, Depends()]

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from datetime import date
 
 from tecast.errors import InputError
-from tecast.maps.products import CODE_NAMES, ArchiveName, Product
+from tecast.maps.products import BEST_NAME, CODE_NAMES, ArchiveName, Product
 from tecast.times import days_from
 from tecast_service.archives.remote import LONG_NAMES_SINCE
-from tecast_service.queries.estimates import BEST_NAME
 
 Naming = Callable[[date], list[str]]
 _CODE, _JPL = CODE_NAMES[Product.FINAL], ArchiveName("JPL0OPSFIN", "jplg", "02H")

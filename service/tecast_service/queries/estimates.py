@@ -10,7 +10,7 @@ import xarray as xr
 
 from tecast.disturbances.departures import MEDIAN_DAYS, median_maps
 from tecast.errors import InputError
-from tecast.maps.products import OBSERVED, ArchiveName, Product
+from tecast.maps.products import OBSERVED, Product
 from tecast_service.catalogue import runs, updates
 from tecast_service.catalogue.damage import retry_if_damaged
 from tecast_service.catalogue.database import Catalogue
@@ -23,7 +23,6 @@ from tecast_service.queries.layers import Kind, Layer, merge_layers
 from tecast_service.queries.places import Day, MapsOfDay, Places
 
 MapSource = Literal["best", "forecast", "observed"]
-BEST_NAME = ArchiveName("TEC0OPSBST", "tcbg")
 _DAYS_IN_MEMORY = 12  # Two megabytes each.
 
 

@@ -4,7 +4,7 @@ import xarray as xr
 from fastapi import APIRouter, Depends, Query, Response
 
 from tecast.maps.dataset import first_day, without_closing_map
-from tecast.maps.products import Product
+from tecast.maps.products import BEST_NAME, Product
 from tecast.times import day_of
 from tecast_service.api import answers, schemas
 from tecast_service.api.answers import Picture, Variable, as_file
@@ -25,7 +25,7 @@ from tecast_service.api.parameters import (
 )
 from tecast_service.api.problems import documented
 from tecast_service.queries import coverage, documents
-from tecast_service.queries.estimates import BEST_NAME, MapSource
+from tecast_service.queries.estimates import MapSource
 from tecast_service.queries.ranges import at_scored_hours, cut_times, maps_between
 
 router = APIRouter(tags=["the best estimate, and observed maps"], responses=documented(404))

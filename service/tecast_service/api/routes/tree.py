@@ -7,13 +7,13 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from tecast.maps.products import TECAST_NAME, ArchiveName, day_in_name
+from tecast.maps.products import BEST_NAME, TECAST_NAME, ArchiveName, day_in_name
 from tecast.times import FIRST_DAY, LAST_DAY
 from tecast_service.api import answers
 from tecast_service.api.parameters import Store, example
 from tecast_service.api.problems import documented
 from tecast_service.queries import coverage
-from tecast_service.queries.estimates import BEST_NAME, Estimates
+from tecast_service.queries.estimates import Estimates
 
 router = APIRouter(tags=["the IONEX tree"], responses=documented(404))
 _FOLDER = re.compile(r"(?:(?P<year>[0-9]{4})(?:/(?P<day>[0-9]{3}))?)?")
