@@ -70,7 +70,7 @@ def test_an_install_from_git_serves_a_real_forecast(source, shared, tmp_path):
     ):
         latest = wait_for_ok(f"http://127.0.0.1:{port}/forecast/latest").json()
         assert (latest["day"], latest["stale"], latest["simulated"]) == ("2025-03-31", True, False)
-        for path in ("", "static/vendor/d3.min.js", "static/coastlines.json", "docs"):
+        for path in ("", "static/vendor/lit.js", "static/coastlines.json", "docs"):
             assert httpx.get(f"http://127.0.0.1:{port}/{path}").is_success
     refused = subprocess.run(
         [tools / "tecast", "train"], capture_output=True, text=True, cwd=tmp_path
