@@ -112,7 +112,7 @@ def _checking(data: Path) -> Iterator[Row]:
     yield race("`quality_control`, 25 maps", lambda: quality_control(newest, days), {})
     yield race(f"`median_maps` of {len(days)} days", median, {})
     yield race("`find_alerts`, 25 maps", partial(find_alerts, newest, median()), {})
-    glotec = sorted(data.glob("realtime/glotec/*"))[0]
-    yield race("`read_realtime`, a day of GloTEC", lambda: read_realtime(glotec), {})
+    for glotec in sorted(data.glob("realtime/glotec/*"))[:1]:  # `tecast fetch` brings none.
+        yield race("`read_realtime`, a day of GloTEC", partial(read_realtime, glotec), {})
     for count in (3, len(days)):
         yield race(f"`forecast` from {count} days", partial(tecast.forecast, days[-count:]), {})

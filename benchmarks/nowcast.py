@@ -1,19 +1,15 @@
-"""`tecast.forecast` and `tecast.nowcast` on real files, with a few days of maps and with many."""
+"""`tecast.nowcast` on real files, with a few days of maps and with many."""
 
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import tecast
-from benchmarks.measuring import Row, duration, race
+from benchmarks.measuring import Row, duration
 
 
 def rows(data: Path, scratch: Path) -> Iterator[Row]:
     indices = tecast.read_indices(data / "indices/SW-All.csv")
-    month = sorted(data.glob("gim/2021/*/*"))
-    for files in (month[:3], month[:27]):
-        work = f"`forecast` from {len(files)} files"
-        yield race(work, lambda files=files: tecast.forecast(files, indices), {})
     rapid, stream = sorted(data.glob("rapid/*/*/*")), sorted(data.glob("realtime/jpl/*"))
     for days, streamed in ((4, 5), (14, 14)):
         start = time.perf_counter()
