@@ -29,6 +29,16 @@ def day_of(time: np.datetime64) -> date:
     return day
 
 
+def hour_of_day(times: np.datetime64 | Times) -> NDArray[np.float64]:
+    since_midnight: NDArray[np.timedelta64] = np.asarray(times - times.astype("datetime64[D]"))
+    return np.asarray(since_midnight / HOUR)
+
+
+def as_datetime(time: np.datetime64) -> datetime:
+    moment: datetime = time.astype("datetime64[s]").item()
+    return moment.replace(tzinfo=UTC)
+
+
 def days_from(first: date, last: date) -> list[date]:
     return [first + timedelta(n) for n in range((last - first).days + 1)]
 

@@ -44,8 +44,3 @@ def start_of(day: date) -> datetime:
 
 def as_datetime64(moment: datetime) -> np.datetime64:
     return np.datetime64(moment.astimezone(UTC).replace(tzinfo=None), "s")
-
-
-def as_datetime(time: np.datetime64) -> datetime:
-    moment: datetime = time.astype("datetime64[s]").item()
-    return moment.replace(tzinfo=UTC)

@@ -10,16 +10,16 @@ from hypothesis import strategies as st
 
 from tecast import forecast, nowcast, simulation, write_ionex
 from tecast.forecasting.given import GivenMaps
-from tecast.forecasting.run import as_datetime, as_model
+from tecast.forecasting.run import as_model
 from tecast.maps.dataset import make_maps
 from tecast.maps.realtime import hourly_maps
+from tecast.maps.smoothing import blur
 from tecast.nowcasting.analysis import PRIOR, increments
 from tecast.nowcasting.calibration import DayStatistics, calibrate
 from tecast.nowcasting.innovations import Innovations
 from tecast.nowcasting.regression import NormalEquations, ridge
-from tecast.nowcasting.smoothing import blur
 from tecast.nowcasting.update import Updater
-from tecast.times import DAY, HOUR
+from tecast.times import DAY, HOUR, as_datetime
 
 MIDNIGHT = np.datetime64("2026-11-09T00:00:00")  # A storm begins at 09:00.
 NOW = MIDNIGHT + 15 * HOUR

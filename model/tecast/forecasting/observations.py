@@ -18,7 +18,7 @@ from tecast.forecasting.inputs import maps_present
 from tecast.forecasting.layout import Layout
 from tecast.forecasting.resampling import at_epochs, even_hours
 from tecast.maps.dataset import first_day, source_of, without_closing_map
-from tecast.maps.products import CODE, OBSERVED, Product
+from tecast.maps.products import CODE, OBSERVED, Product, centre_rank
 from tecast.maps.quality import quality_control
 from tecast.times import days_from, midnight
 
@@ -149,4 +149,4 @@ def _place(file: xr.Dataset, order: tuple[Product, ...]) -> int:
 
 
 def _rank(centre: str) -> tuple[int, str]:
-    return {CODE: 0, "IGS": 1}.get(centre, 2), centre
+    return centre_rank(centre), centre

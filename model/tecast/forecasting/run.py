@@ -17,7 +17,7 @@ from tecast.forecasting.inputs import network_inputs
 from tecast.forecasting.model import Model, load_model
 from tecast.forecasting.provenance import RunKind, describe_input, provenance, run_name
 from tecast.maps.dataset import Floats, axis, close_date_line, field, first_day, make_maps, one_day
-from tecast.times import DAY, as_time, day_of, iso, midnight
+from tecast.times import DAY, as_datetime, as_time, day_of, iso, midnight
 
 FLOOR_TECU = 0.1  # RTKLIB takes a zero for a missing node.
 CEILING_TECU = 500.0
@@ -66,10 +66,6 @@ def as_model(model: GivenModel) -> Model:
 
 def as_indices(indices: GivenIndices) -> Indices | None:
     return indices if indices is None or isinstance(indices, Indices) else read_indices(indices)
-
-
-def as_datetime(time: np.datetime64) -> datetime:
-    return datetime.fromisoformat(iso(time))
 
 
 def make_run(

@@ -17,7 +17,7 @@ from tecast.maps.dataset import (
     source_of,
     without_closing_map,
 )
-from tecast.maps.products import CODE, Product
+from tecast.maps.products import Product, centre_rank
 
 Maps = xr.Dataset | Iterable[xr.Dataset]
 
@@ -75,7 +75,7 @@ def _on_one_grid(parts: list[Any]) -> list[xr.Dataset]:
 
 
 def _rank(maps: xr.Dataset) -> tuple[bool, int, int]:
-    centre = {CODE: 0, "IGS": 1}.get(maps.attrs.get("centre", ""), 2)
+    centre = centre_rank(maps.attrs.get("centre", ""))
     return bool(np.isnan(field(maps)).all()), _BEST_FIRST.index(product_of(maps)), centre
 
 

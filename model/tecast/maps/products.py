@@ -89,3 +89,8 @@ def product_in_name(name: str) -> Product:
 
 def _match(name: str) -> re.Match[str] | None:
     return _LONG_NAME.match(name) or _SHORT_NAME.match(name)
+
+
+def centre_rank(centre: str) -> int:
+    """Whose maps to prefer, all else being equal: CODE's, then the IGS's, then any other's."""
+    return {CODE: 0, "IGS": 1}.get(centre, 2)

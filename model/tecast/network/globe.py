@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from tecast.drivers.magnetic import dip_latitude, modified_dip
 from tecast.maps.dataset import Floats
+from tecast.maps.smoothing import gaussian
 from tecast.network.architecture import COLUMNS, DAY_STEPS, LAYOUT, ROWS
 
 COLUMNS_PER_STEP = COLUMNS // DAY_STEPS  # How far west the sun moves between two maps.
@@ -61,8 +62,8 @@ class Globe(nn.Module):
             "lon": lon,
             "dip": np.radians(dip_latitude(*LAYOUT.nodes())),
             "area": np.cos(lat)[:, None] / np.cos(lat).mean(),
-            "blur_rows": _gaussian(rows[:, None] - rows, _BLUR_ROWS),
-            "blur_columns": _gaussian(np.minimum(around, COLUMNS - around), _BLUR_COLUMNS),
+            "blur_rows": gaussian(rows[:, None] - rows, _BLUR_ROWS),
+            "blur_columns": gaussian(np.minimum(around, COLUMNS - around), _BLUR_COLUMNS),
         }
         for name, values in constants.items():
             self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
@@ -102,9 +103,3 @@ def interpolation(known: Floats, wanted: Floats, period: float | None = None) ->
     """The (wanted, known) matrix of linear interpolation."""
     basis = np.eye(len(known))
     return np.stack([np.interp(wanted, known, unit, period=period) for unit in basis], axis=1)
-
-
-def _gaussian(distance: Floats, width: float) -> Floats:
-    # Cut off, since the far tail would be denormal floats, which are very slow.
-    weights = np.exp(-0.5 * (distance / width) ** 2) * (np.abs(distance) <= 3 * width)
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True))

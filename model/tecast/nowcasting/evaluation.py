@@ -12,13 +12,12 @@ from pydantic import BaseModel, Field
 
 from tecast.errors import InputError
 from tecast.forecasting.resampling import even_hours
-from tecast.forecasting.run import as_datetime
 from tecast.maps.dataset import axis, first_day, without_closing_map
 from tecast.nowcasting.calibration import LEAD_HOURS
 from tecast.nowcasting.replay import Replay
 from tecast.nowcasting.study import STREAM_DELAY, hours_of, serving_run
 from tecast.nowcasting.update import MAX_AGE, Updater
-from tecast.times import HOUR, day_of
+from tecast.times import HOUR, as_datetime, day_of
 from tecast.verification.gains import Gain, gain
 from tecast.verification.pairing import verify
 from tecast.verification.scores import Scores, Sums, pool, scores

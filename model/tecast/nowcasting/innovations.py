@@ -13,8 +13,8 @@ import xarray as xr
 from tecast.forecasting.inputs import maps_present
 from tecast.forecasting.resampling import at_epochs
 from tecast.maps.dataset import Floats, axis, distinct_nodes, field, first_day
-from tecast.nowcasting.smoothing import blur
-from tecast.times import DAY, HOUR, Times, iso
+from tecast.maps.smoothing import blur
+from tecast.times import HOUR, Times, hour_of_day, iso
 
 COMMON_DAYS = 10  # How far back the stream is compared with the observed maps.
 USUAL_DAYS = 3  # The newest of those, whose mean is an hour's usual map.
@@ -80,7 +80,7 @@ def find_innovations(
     noise = blur(np.mean([one.misfit.var(axis=0) for one in past.values()], axis=0), NEAR) + 0.01
     background, sigma = (at_epochs(daily, hours, name) for name in ("vtec", "rms"))
     for hour, values, run, spread in zip(hours, seen[chosen], background, sigma, strict=True):
-        if not (own := past.get(_time_of_day(hour))):
+        if not (own := past.get(int(hour_of_day(hour)))):
             refused[hour] = f"no earlier day has both it and observed maps at {iso(hour)[11:16]}"
             continue
         ratio = own.scale * np.nanmean(values) / run.mean()
@@ -119,7 +119,7 @@ def _common_past(observed: list[xr.Dataset], times: Times, seen: Floats) -> dict
             times[of_day], seen[of_day], at_epochs(maps, times[of_day]), strict=True
         ):
             if maps_present(both := np.array(pair, np.float32)).all():
-                pairs.setdefault(_time_of_day(time), []).append(both)
+                pairs.setdefault(int(hour_of_day(time)), []).append(both)
     return {hour: _compare(*np.array(days).swapaxes(0, 1)) for hour, days in pairs.items()}
 
 
@@ -132,7 +132,3 @@ def _compare(streamed: Floats, observed: Floats) -> _Past:
         np.where(np.isnan(observed), streamed, observed)[-USUAL_DAYS:].mean(axis=0)
     )
     return _Past(usual, scale, np.nan_to_num(streamed - observed))
-
-
-def _time_of_day(time: np.datetime64) -> int:
-    return int((time - time.astype("datetime64[D]")) % DAY // HOUR)

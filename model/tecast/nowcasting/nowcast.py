@@ -10,13 +10,13 @@ import xarray as xr
 
 from tecast.errors import InputError
 from tecast.forecasting.given import GivenMaps, Maps, one_or_several
-from tecast.forecasting.run import GivenIndices, GivenModel, as_datetime, as_indices, as_model
+from tecast.forecasting.run import GivenIndices, GivenModel, as_indices, as_model
 from tecast.maps.dataset import axis
 from tecast.maps.realtime import hourly_maps, read_realtime
 from tecast.nowcasting.replay import Replay
 from tecast.nowcasting.study import STREAM_DELAY
 from tecast.nowcasting.update import FORECAST, Updater
-from tecast.times import midnight
+from tecast.times import as_datetime, midnight
 
 log = logging.getLogger(__name__)
 

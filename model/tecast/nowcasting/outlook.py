@@ -8,9 +8,9 @@ import xarray as xr
 from tecast.forecasting.resampling import at_epochs
 from tecast.maps.dataset import Floats, axis, close_date_line, distinct_nodes, field, make_maps
 from tecast.maps.interpolation import turned
+from tecast.maps.smoothing import blur
 from tecast.nowcasting.calibration import Calibration, lead_group
 from tecast.nowcasting.innovations import NEAR
-from tecast.nowcasting.smoothing import blur
 from tecast.times import DAY, HOUR, Times
 
 

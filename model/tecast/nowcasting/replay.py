@@ -7,11 +7,11 @@ import numpy as np
 import xarray as xr
 
 from tecast.errors import InputError
-from tecast.forecasting.run import USUAL_ISSUE_DELAY, as_datetime, make_run
+from tecast.forecasting.run import USUAL_ISSUE_DELAY, make_run
 from tecast.nowcasting.calibration import CALIBRATION_DAYS, Calibration, DayStatistics, calibrate
 from tecast.nowcasting.study import study_day
 from tecast.nowcasting.update import Updater
-from tecast.times import days_from, midnight
+from tecast.times import as_datetime, days_from, midnight
 
 
 class Replay:

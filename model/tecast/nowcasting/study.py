@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from tecast.forecasting.resampling import at_epochs
-from tecast.forecasting.run import USUAL_ISSUE_DELAY, as_datetime, as_published
+from tecast.forecasting.run import USUAL_ISSUE_DELAY, as_published
 from tecast.maps.dataset import Floats, axis, first_day, make_maps, without_closing_map
 from tecast.nowcasting.analysis import by_zone, increments
 from tecast.nowcasting.calibration import (
@@ -21,7 +21,7 @@ from tecast.nowcasting.calibration import (
 )
 from tecast.nowcasting.regression import NormalEquations
 from tecast.nowcasting.update import Updater
-from tecast.times import DAY, HOUR, Times, day_of, midnight
+from tecast.times import DAY, HOUR, Times, as_datetime, day_of, midnight
 from tecast.verification.pairing import verify
 from tecast.verification.scores import pool
 

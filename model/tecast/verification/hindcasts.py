@@ -16,9 +16,9 @@ from tecast.forecasting.layout import Layout
 from tecast.forecasting.model import Model
 from tecast.forecasting.observations import Observations, ReadDay
 from tecast.forecasting.resampling import even_hours
-from tecast.forecasting.run import USUAL_ISSUE_DELAY, as_datetime, make_run
+from tecast.forecasting.run import USUAL_ISSUE_DELAY, make_run
 from tecast.maps.dataset import first_day, without_closing_map
-from tecast.times import Times
+from tecast.times import Times, as_datetime
 from tecast.verification.pairing import REFERENCE_OF_LEAD_DAY
 
 log = logging.getLogger(__name__)

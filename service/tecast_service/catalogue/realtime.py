@@ -10,11 +10,12 @@ from sqlalchemy.orm import Session
 
 from tecast.maps.dataset import LAT, LON, Floats, axis, field, make_maps, source_of
 from tecast.maps.products import Product
+from tecast.times import as_datetime
 from tecast_service.catalogue.damage import DamagedError, note_repair
 from tecast_service.catalogue.files import require_same_kind_of_data
 from tecast_service.catalogue.source_tables import RealtimeMap, StreamDownload
 from tecast_service.catalogue.tables import Damage
-from tecast_service.clock import as_datetime, as_datetime64
+from tecast_service.clock import as_datetime64
 
 KEPT = timedelta(days=60)
 _GAP = -1

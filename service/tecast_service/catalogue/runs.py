@@ -12,12 +12,13 @@ from tecast.drivers.indices import FLUX_DAYS, Indices
 from tecast.forecasting.layout import Layout
 from tecast.forecasting.provenance import RunKind, provenance
 from tecast.maps.dataset import axis
+from tecast.times import as_datetime
 from tecast_service.catalogue.damage import note_repair, retry_if_damaged, stored_maps
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.encoding import encode_maps
 from tecast_service.catalogue.indices import load_indices
 from tecast_service.catalogue.tables import Refusal, Run
-from tecast_service.clock import as_datetime, as_datetime64, start_of
+from tecast_service.clock import as_datetime64, start_of
 
 LONGEST_HORIZON = timedelta(days=10)  # Bounds the search for the runs that cover a time.
 _DAILY = select(Run).filter_by(kind=RunKind.DAILY, damaged=False)

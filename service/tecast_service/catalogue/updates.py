@@ -12,12 +12,13 @@ from sqlalchemy.orm import Session
 from tecast.forecasting.provenance import RunKind
 from tecast.maps.dataset import axis, field, make_maps
 from tecast.maps.products import TECAST
+from tecast.times import as_datetime
 from tecast_service.catalogue import state
 from tecast_service.catalogue.damage import stored_maps
 from tecast_service.catalogue.encoding import encode_maps
 from tecast_service.catalogue.score_tables import ScoredDay
 from tecast_service.catalogue.tables import Analysis, Run
-from tecast_service.clock import as_datetime, start_of
+from tecast_service.clock import start_of
 
 KEPT_AFTER_SCORING = timedelta(days=30)
 KEPT_UNSCORED = timedelta(days=60)  # For a day whose truth never comes.

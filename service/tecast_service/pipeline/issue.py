@@ -13,11 +13,12 @@ from tecast.forecasting.observations import Observations
 from tecast.forecasting.run import USUAL_ISSUE_DELAY, make_run
 from tecast.maps.dataset import first_day
 from tecast.maps.products import Product
+from tecast.times import as_datetime
 from tecast_service.catalogue.database import Catalogue
 from tecast_service.catalogue.observations import inputs_in, note_quality
 from tecast_service.catalogue.runs import add_run, new_run
 from tecast_service.catalogue.tables import Refusal
-from tecast_service.clock import as_datetime, as_datetime64
+from tecast_service.clock import as_datetime64
 from tecast_service.pipeline.holdings import Holdings, holdings
 
 _STILL_WATCHING = timedelta(hours=1)

@@ -12,7 +12,7 @@ from tecast.forecasting.resampling import even_hours
 from tecast.maps.products import Product
 from tecast.nowcasting.calibration import LEAD_HOURS
 from tecast.nowcasting.study import hours_of
-from tecast.times import HOUR
+from tecast.times import HOUR, as_datetime
 from tecast.verification.pairing import (
     MODEL,
     PERSISTENCE,
@@ -24,7 +24,7 @@ from tecast.verification.scores import Sums
 from tecast_service.archives.timetable import usual_time
 from tecast_service.catalogue.scores import CODE_AS_SERVED, DAILY, LIVE, UPDATE, SumsRow, sums_rows
 from tecast_service.catalogue.tables import Run
-from tecast_service.clock import as_datetime, as_datetime64, start_of
+from tecast_service.clock import as_datetime64, start_of
 from tecast_service.pipeline.issued import Issued, input_of, mode_of
 
 

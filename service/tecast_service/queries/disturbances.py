@@ -8,8 +8,7 @@ from pydantic import BaseModel, Field
 
 from tecast.disturbances.alerts import DISCLAIMER, Alert, find_alerts
 from tecast.maps.dataset import axis
-from tecast.times import DAY, midnight
-from tecast_service.clock import as_datetime
+from tecast.times import DAY, as_datetime, midnight
 from tecast_service.queries.estimates import Estimates
 from tecast_service.queries.places import require_range
 from tecast_service.queries.ranges import maps_between

@@ -3,7 +3,8 @@
 import numpy as np
 
 from tecast.maps.dataset import Floats, Mask
-from tecast.maps.quality.summary import Faults, Summary, hour_of_day
+from tecast.maps.quality.summary import Faults, Summary
+from tecast.times import hour_of_day
 
 MAX_REPEAT = np.timedelta64(45, "m")  # A stream may write its newest map a few times.
 # The misfit when flipped or turned, over the misfit as it stands. One map can be nearly symmetric.

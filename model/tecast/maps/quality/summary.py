@@ -10,7 +10,7 @@ import xarray as xr
 from tecast.errors import InputError
 from tecast.maps.dataset import LAT, LON, Floats, Mask, axis, field, on_standard_grid
 from tecast.maps.quality.cells import RANGE_TECU
-from tecast.times import DAY, HOUR, Times
+from tecast.times import DAY, Times, hour_of_day
 
 Faults = dict[str, Mask]  # For each reason, the maps that fail by it.
 
@@ -69,10 +69,6 @@ class Summary:
             "no difference between day and night": abs(wave) < MIN_DAILY_WAVE * rows.mean(axis=1),
             "day and night in the wrong place": misplaced,
         }
-
-
-def hour_of_day(times: Times) -> Floats:
-    return np.asarray((times - times.astype("datetime64[D]")) / HOUR)
 
 
 def summarise_neighbours(maps: xr.Dataset, neighbours: Iterable[xr.Dataset]) -> list[Summary]:

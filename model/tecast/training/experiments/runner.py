@@ -17,12 +17,12 @@ from tecast.forecasting.inputs import network_inputs
 from tecast.forecasting.model import load_model
 from tecast.forecasting.observations import ReadDay
 from tecast.forecasting.resampling import at_epochs
-from tecast.forecasting.run import as_datetime, make_run
+from tecast.forecasting.run import make_run
 from tecast.maps.dataset import Floats, close_date_line, make_maps
 from tecast.maps.products import Product
 from tecast.network.architecture import LAYOUT
 from tecast.network.forecaster import batch_of_one
-from tecast.times import days_from
+from tecast.times import as_datetime, days_from
 from tecast.training.experiments.plan import Plan
 from tecast.training.experiments.tally import Tally
 from tecast.training.fitting import fit

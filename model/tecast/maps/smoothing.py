@@ -15,9 +15,15 @@ def blur(maps: Floats, cells: float) -> Floats:
     )
 
 
+def gaussian(distance: Floats, width: float) -> Floats:
+    """Weights that sum to one along each row of `distance`."""
+    # Cut off, since the far tail would be denormal floats, which are very slow.
+    weights = np.exp(-0.5 * (distance / width) ** 2) * (np.abs(distance) <= 3 * width)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
 @cache
 def _kernel(size: int, width: float, *, wraps: bool) -> Floats:
     apart = np.abs(np.arange(size)[:, None] - np.arange(size))
     apart = np.minimum(apart, size - apart) if wraps else apart
-    weights = np.exp(-0.5 * (apart / width) ** 2) * (apart <= 3 * width)
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+    return gaussian(apart.astype(float), width).astype(np.float32)
