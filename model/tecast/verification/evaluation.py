@@ -19,7 +19,14 @@ from tecast.maps.dataset import make_maps
 from tecast.times import DAY, Times
 from tecast.verification.error_maps import ErrorMaps
 from tecast.verification.hindcasts import Hindcast, Target
-from tecast.verification.pairing import MODEL, PERSISTENCE, as_served, persistence, verify
+from tecast.verification.pairing import (
+    CODE_AS_SERVED,
+    MODEL,
+    PERSISTENCE,
+    as_served,
+    persistence,
+    verify,
+)
 from tecast.verification.summary import (
     AS_SERVED,
     DayScores,
@@ -34,7 +41,6 @@ FROM_MIDNIGHT = "model_from_midnight"  # With nothing from the reference time on
 WITHOUT_INDICES, WITHOUT_OLDEST_DAY = "model_without_indices", "model_without_oldest_day"
 THREE_DAYS_ALONE = "model_three_days_no_indices"
 THREE_DAY_MEAN, REGRESSION = "three_day_mean", "regression"
-CODE_AS_SERVED = "code"  # C2PG, until C1PG is out.
 
 
 class Evaluation(Summary):

@@ -12,6 +12,7 @@ from tecast.times import Times
 from tecast.verification.scores import Sums, error_sums
 
 MODEL, PERSISTENCE = "model", "persistence"
+CODE_AS_SERVED = "code"  # C2PG, until C1PG is out.
 REFERENCE_OF_LEAD_DAY = {1: Product.C1PG, 2: Product.C2PG}  # CODE forecasts no further.
 
 

@@ -39,7 +39,7 @@ SumsRow = dict[str, Any]
 WHOLE_DAY = "all"
 LIVE, HINDCAST = "live", "hindcast"
 MIDDLE_DAY = "middle_day"  # A kind of input, beside rapid and final.
-CODE_AS_SERVED, DAILY, UPDATE = "code", "daily", "update"  # Sources, beside the library's.
+DAILY, UPDATE = "daily", "update"  # Sources, beside the library's.
 _NO_RUN = "no run"
 
 

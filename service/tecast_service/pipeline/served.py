@@ -14,6 +14,7 @@ from tecast.nowcasting.calibration import LEAD_HOURS
 from tecast.nowcasting.study import hours_of
 from tecast.times import HOUR, as_datetime
 from tecast.verification.pairing import (
+    CODE_AS_SERVED,
     MODEL,
     PERSISTENCE,
     REFERENCE_OF_LEAD_DAY,
@@ -22,7 +23,7 @@ from tecast.verification.pairing import (
 )
 from tecast.verification.scores import Sums
 from tecast_service.archives.timetable import usual_time
-from tecast_service.catalogue.scores import CODE_AS_SERVED, DAILY, LIVE, UPDATE, SumsRow, sums_rows
+from tecast_service.catalogue.scores import DAILY, LIVE, UPDATE, SumsRow, sums_rows
 from tecast_service.catalogue.tables import Run
 from tecast_service.clock import as_datetime64, start_of
 from tecast_service.pipeline.issued import Issued, input_of, mode_of

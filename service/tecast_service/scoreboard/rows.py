@@ -7,10 +7,9 @@ import numpy as np
 
 from tecast.maps.products import Product
 from tecast.verification.gains import gain
-from tecast.verification.pairing import MODEL, PERSISTENCE, REFERENCE_OF_LEAD_DAY
+from tecast.verification.pairing import CODE_AS_SERVED, MODEL, PERSISTENCE, REFERENCE_OF_LEAD_DAY
 from tecast.verification.scores import scores
 from tecast_service.catalogue.scores import (
-    CODE_AS_SERVED,
     DAILY,
     HINDCAST,
     LIVE,
