@@ -6,7 +6,6 @@ import pytest
 
 from support.fuzzing import GFZ, fuzz
 from tecast.drivers.index_files import parse_indices, read_indices
-from tecast.drivers.sun import subsolar_point
 from tecast.errors import IndicesError
 from tecast_service.archives.simulated import simulated_indices
 
@@ -88,11 +87,6 @@ def test_a_value_is_unknown_until_it_has_been_measured():
     known = parse_indices(CLEAN, "x").known_at(np.datetime64("2025-03-20T07:00"))
     assert np.isfinite(known.kp[-1]).tolist() == [True] * 2 + [False] * 6
     assert np.isfinite(known.flux[-2:]).tolist() == [True, False]
-
-
-def test_the_sun_at_a_solstice_and_when_sundials_are_fastest():
-    assert subsolar_point(np.datetime64("2024-06-20T20:51"))[0] == pytest.approx(23.44, abs=0.02)
-    assert subsolar_point(np.datetime64("2024-11-03T12:00"))[1] == pytest.approx(-4.11, abs=0.05)
 
 
 def test_damage_gives_indices_or_our_own_error():

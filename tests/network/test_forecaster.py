@@ -6,13 +6,14 @@ import torch
 
 from support.training import TINY_NETWORK, data, indices
 from tecast.drivers.index_files import read_indices
-from tecast.drivers.magnetic import dip_latitude, modified_dip
-from tecast.forecasting.inputs import kp_hours, network_inputs, no_indices
+from tecast.drivers.magnetic import dip_latitude, geomagnetic_latitude, modified_dip
+from tecast.forecasting.inputs import kp_hours, lunar_tide, network_inputs, no_indices, sun_position
 from tecast.forecasting.model import load_model
 from tecast.forecasting.observations import Observations
 from tecast.maps.folders import Folder
 from tecast.network import globe
 from tecast.network.architecture import LAYOUT, Architecture
+from tecast.network.drivers import tidal_waves
 from tecast.network.features import FeatureMaker
 from tecast.network.forecaster import Forecaster, batch_of_one
 from tecast.network.older_days import SPANS
@@ -63,7 +64,7 @@ def test_features_move_with_a_mirrored_and_turned_world(inputs, monkeypatch, mir
         return FeatureMaker(SHAPE)(given)
 
     sign, upright = -1 if mirrored else 1, features(inputs)
-    for field in (dip_latitude, modified_dip):
+    for field in (dip_latitude, geomagnetic_latitude, modified_dip):
         moved_field = sign * move(torch.from_numpy(field(*LAYOUT.nodes()))).numpy()
         monkeypatch.setattr(globe, field.__name__, lambda *nodes, values=moved_field: values)
     sun = inputs["sun"] * torch.tensor([sign, 1, sign]) + torch.tensor(
@@ -77,6 +78,15 @@ def test_features_move_with_a_mirrored_and_turned_world(inputs, monkeypatch, mir
     for after, before in zip(moved.basis, upright.basis, strict=True):
         assert (after - move(before)).abs().mean(dim=(0, 1, 3, 4)).max() < 1e-4
     assert torch.allclose(moved.kp_estimate, upright.kp_estimate, atol=1e-4)
+
+
+def test_the_lunar_tide_of_an_hour_is_the_same_from_any_reference_time():
+    starts = np.array(["2023-02-10T00", "2023-02-10T22"], "datetime64[s]")
+    sun, tide = (torch.tensor(one(starts)).float() for one in (sun_position, lunar_tide))
+    waves = tidal_waves(globe.Globe(), sun, tide)
+    assert len(waves) == 4
+    for early, late in waves.values():
+        assert torch.allclose(early[-1], late[0], atol=0.005) and early.max() > 0.99
 
 
 def test_kp_past_its_end_is_not_read(inputs):

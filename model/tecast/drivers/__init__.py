@@ -1,1 +1,1 @@
-"""What drives the ionosphere: Kp and F10.7, the sun and the magnetic field."""
+"""What drives the ionosphere: Kp and F10.7, the sun, the moon and the magnetic field."""

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tecast.drivers.indices import FLUX_DAYS, KP_SLOT, Indices
+from tecast.drivers.moon import lunar_phase
 from tecast.drivers.sun import subsolar_point
 from tecast.errors import InputError
 from tecast.forecasting.layout import Layout
@@ -30,7 +31,7 @@ def network_inputs(
     issued_at = reference_time if issued_at is None else issued_at
     return (
         map_inputs(history, layout)
-        | _as_inputs(sun=sun_position(reference_time))
+        | _as_inputs(sun=sun_position(reference_time), tide=lunar_tide(reference_time))
         | index_inputs(reference_time, indices, layout, issued_at)
     )
 
@@ -51,6 +52,12 @@ def sun_position(times: np.datetime64 | Times) -> Floats:
     """(..., 3), in radians: the sun's latitude and longitude, and how far north it moves a day."""
     lat, lon = subsolar_point(times)
     return np.asarray(np.radians(np.stack([lat, lon, subsolar_point(times + DAY)[0] - lat], -1)))
+
+
+def lunar_tide(times: np.datetime64 | Times) -> Floats:
+    """(..., 2): the cosine and sine of twice the moon's phase. Unlike an angle, these blend."""
+    angle = 2 * np.radians(lunar_phase(times))
+    return np.stack([np.cos(angle), np.sin(angle)], -1)
 
 
 def index_inputs(

@@ -1,4 +1,4 @@
-"""The sun, Kp and F10.7 as the network sees them. Factors bring each channel to a size near 1."""
+"""Sun, moon, Kp and F10.7 as the network sees them. Factors bring a channel to a size near 1."""
 
 import math
 
@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from tecast.drivers.moon import SYNODIC_MONTH_DAYS
 from tecast.network.anomalies import Channels
 from tecast.network.architecture import DAY_STEPS, INPUT_DAYS, LAYOUT
 from tecast.network.globe import Globe
@@ -20,10 +21,9 @@ _FLARE_LIMIT = 0.2  # Flares inflate single readings of F10.7, so a jump counts 
 
 def geometry(globe: Globe, sun: Tensor) -> Channels:
     """(batch, hour, lat, lon): the sun and the magnetic field, alike in both hemispheres."""
-    lat, dip = globe.lat, globe.dip
-    declination, sun_lon, northward = sun[:, :, None, None, None].unbind(1)
-    turned = _steps(DAY_STEPS, sun) * (2 * math.pi / DAY_STEPS)
-    hour_angle = globe.lon - sun_lon + turned[:, None, None]
+    lat, dip, geomagnetic = globe.lat, globe.dip, globe.geomagnetic
+    declination, _, northward = sun[:, :, None, None, None].unbind(1)
+    hour_angle = _hour_angle(globe, sun)
     summer = lat.sin() * declination.sin()
     return {
         "cos_zenith": summer + lat.cos() * declination.cos() * hour_angle.cos(),
@@ -35,7 +35,25 @@ def geometry(globe: Globe, sun: Tensor) -> Channels:
         "near_dip_equator": (2 * dip).cos(),
         "dip_bands": (6 * dip).cos(),
         "dip_over_latitude": 4 * (dip.abs() - lat.abs()),
+        "near_geomagnetic_equator": (2 * geomagnetic).cos(),
+        "auroral": 2 * geomagnetic.sin() ** 8,
+        "geomagnetic_over_latitude": 4 * (geomagnetic.abs() - lat.abs()),
     }
+
+
+def tidal_waves(globe: Globe, sun: Tensor, tide: Tensor) -> Channels:
+    """(batch, hour, 1, lon): the lunar tide, which moves the equatorial crests by a few percent.
+
+    It has two waves around the globe. It acts by daylight, which turns part of it into one wave.
+    """
+    cos_phase, sin_phase = tide[:, :, None, None, None].unbind(1)
+    advance = _steps(DAY_STEPS, sun)[:, None, None] * (4 * math.pi / SYNODIC_MONTH_DAYS / DAY_STEPS)
+    waves = {}
+    for count in (1, 2):
+        angle = count * _hour_angle(globe, sun) - advance
+        waves[f"cos_tide_{count}"] = angle.cos() * cos_phase + angle.sin() * sin_phase
+        waves[f"sin_tide_{count}"] = angle.sin() * cos_phase - angle.cos() * sin_phase
+    return waves
 
 
 def clock(sun: Tensor) -> Channels:
@@ -109,6 +127,12 @@ def index_changes(past_kp: Tensor, flux: Tensor) -> Channels:
         "flux_3_days_before": excess[:, -4:-3],
         "flux_of_rotation": 0.5 * excess.mean(dim=1, keepdim=True),
     }
+
+
+def _hour_angle(globe: Globe, sun: Tensor) -> Tensor:
+    """(batch, hour, 1, lon): the sun's, in radians."""
+    turned = _steps(DAY_STEPS, sun) * (2 * math.pi / DAY_STEPS)
+    return globe.lon - sun[:, 1, None, None, None] + turned[:, None, None]
 
 
 def _steps(count: int, like: Tensor) -> Tensor:

@@ -24,6 +24,7 @@ from tecast.network.kp_estimate import KpEstimator
 from tecast.network.older_days import SPANS, OlderDays, OlderMeans
 
 _SCALING_INDICES = ("kp_last_3_steps", "kp_last_day", "flux_newest")  # Each is also a field.
+_TIDE_SHARE = 0.1  # Of the diurnal mean, which is the size of an anomaly.
 _INDEX_GAIN = 8  # From a share of TEC to a size near 1.
 
 
@@ -73,6 +74,9 @@ class FeatureMaker(nn.Module):
         kp = drivers.kp_by_step(inputs["kp"], until, stand_in, given)
         past_kp, anomaly = kp[:, : LAYOUT.input_maps], anomalies.by_day.flatten(1, 2)
         changes, clock = drivers.index_changes(past_kp, inputs["flux"]), drivers.clock(sun)
+        scalings = {name: changes[name][..., None, None] for name in _SCALING_INDICES}
+        waves = drivers.tidal_waves(self.globe, sun, inputs["tide"])
+        scalings |= {name: _TIDE_SHARE * wave for name, wave in waves.items()}
         past_drivers = {
             "present": present,
             "global_anomaly": ANOMALY_GAIN / 2 * self.globe.mean(anomaly)[..., 0, 0],
@@ -85,7 +89,7 @@ class FeatureMaker(nn.Module):
         hour_drivers |= {name: _INDEX_GAIN * change for name, change in changes.items()}
         return Features(
             scale=anomalies.scale,
-            basis=self._basis(anomalies, older, changes),
+            basis=self._basis(anomalies, older, scalings),
             past=torch.stack([maps / anomalies.scale - 1, ANOMALY_GAIN / 2 * anomaly], dim=2),
             geometry=stacked(drivers.geometry(self.globe, sun)),
             variability=stacked(local_variability(anomalies)),
@@ -95,14 +99,14 @@ class FeatureMaker(nn.Module):
             kp_estimate=estimate,
         )
 
-    def _basis(self, anomalies: Anomalies, older: OlderMeans, changes: Channels) -> Basis:
+    def _basis(self, anomalies: Anomalies, older: OlderMeans, scalings: Channels) -> Basis:
         globe, mean = self.globe, anomalies.diurnal_mean
         corrections = (
             fields.same_hour_fields(globe, anomalies)
             | fields.newest_fields(globe, anomalies)
             | fields.shape_fields(globe, mean)
             | fields.older_fields(globe, older, mean)
-            | {name: mean * changes[name][..., None, None] for name in _SCALING_INDICES}
+            | {name: mean * share for name, share in scalings.items()}
         )
         spreads = fields.spread_fields(globe, anomalies)
         return Basis(mean[:, :, None], stacked(corrections), stacked(spreads))

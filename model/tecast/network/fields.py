@@ -84,10 +84,19 @@ def older_fields(globe: Globe, older: OlderMeans, mean: Tensor) -> Channels:
         "departure_blurred": globe.blur(older.departure),
         "level": older.level_change * mean[:, None],
     }
+    departure, level = older.departure.sum(dim=1), mean + NIGHT_FLOOR
+    magnetic, ratio = globe.to_magnetic(departure), departure / level
     return {
         f"{span}_{kind}": field
         for kind, by_span in kinds.items()
         for span, field in zip(SPANS, by_span.unbind(1), strict=True)
+    } | {
+        "departure_by_local_time": globe.to_geographic(globe.sun_fixed_mean(magnetic)),
+        "departure_adjacent": globe.to_geographic(_adjacent_hours(magnetic, COLUMNS_PER_STEP)),
+        # With these, the newest anomalies can be taken against the weeks before as well.
+        "newest_departure_carried": globe.to_geographic(globe.follow_sun(magnetic[:, -1])),
+        "newest_departure_ratio": level * ratio[:, -1:],
+        "day_departure_ratio": level * ratio.mean(dim=1, keepdim=True),
     }
 
 

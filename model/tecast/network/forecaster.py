@@ -37,6 +37,9 @@ class Members(nn.Module):
         self.embed_lead = nn.Parameter(torch.zeros(count, 1, LAYOUT.output_maps, 1, width))
         self.core = EncoderDecoder(lambda: SwinLSTMCell(shape, count), shape.layers)
         self.dropout = nn.Dropout(shape.dropout)
+        self.first_input = Linear(count, width, states)
+        self.first_mlp = mlp(Linear(count, states, states))
+        self.first_gain = Head(count, width, states)
         self.head = Head(count, states, outputs)
         self.later_hour = Linear(count, states, width)
         self.later_end = Linear(count, states, width)
@@ -57,7 +60,10 @@ class Members(nn.Module):
         hidden = hidden * self.dropout(torch.ones_like(hidden[:, :, :1]))
         ahead = self.later_hour(hidden.index_select(2, later % DAY_STEPS))
         ahead = ahead + self.later_end(hidden[:, :, -1:]) + lead.index_select(2, later)
-        first_day = self.head(hidden) + self.lead_weights[:, :, :DAY_STEPS]
+        first = hidden + self.first_mlp(hidden + self.first_input(future))
+        # A storm's effect is Kp times a pattern, and sums alone learn such a product slowly.
+        first = first * (1 + self.first_gain(lead[:, :, :DAY_STEPS]))
+        first_day = self.head(first) + self.lead_weights[:, :, :DAY_STEPS]
         later_days = self.later_head(ahead + self.later_mlp(ahead))
         return torch.cat([first_day, later_days + self.lead_weights.index_select(2, later)], dim=2)
 

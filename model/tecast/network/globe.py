@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from tecast.drivers.magnetic import dip_latitude, modified_dip
+from tecast.drivers.magnetic import dip_latitude, geomagnetic_latitude, modified_dip
 from tecast.maps.dataset import Floats
 from tecast.maps.smoothing import gaussian
 from tecast.network.architecture import COLUMNS, DAY_STEPS, LAYOUT, ROWS
@@ -40,6 +40,7 @@ class Globe(nn.Module):
     lat: Tensor
     lon: Tensor
     dip: Tensor
+    geomagnetic: Tensor
     area: Tensor
     blur_rows: Tensor
     blur_columns: Tensor
@@ -61,6 +62,7 @@ class Globe(nn.Module):
             "lat": lat[:, None],
             "lon": lon,
             "dip": np.radians(dip_latitude(*LAYOUT.nodes())),
+            "geomagnetic": np.radians(geomagnetic_latitude(*LAYOUT.nodes())),
             "area": np.cos(lat)[:, None] / np.cos(lat).mean(),
             "blur_rows": gaussian(rows[:, None] - rows, _BLUR_ROWS),
             "blur_columns": gaussian(np.minimum(around, COLUMNS - around), _BLUR_COLUMNS),

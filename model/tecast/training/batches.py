@@ -71,6 +71,7 @@ def draw_batch(pool: Pool, sampling: Sampling, size: int, pretraining_share: Ten
         "older_maps": blended(OLDER, older),
         "older_present": older.float(),
         "sun": pool.sun[(pool.days[own] + jitter) % DAYS_PER_YEAR, hours],
+        "tide": (shares[..., None] * pool.tides[pairs]).sum(dim=1),
     } | _indices(pool, pairs, shares, sampling)
     return Batch(inputs, with_gaps(TRUTH, present[:, TRUTH]), pool.trains[pairs].all(dim=1))
 

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tecast.forecasting.inputs import index_inputs, kp_hours, sun_position
+from tecast.forecasting.inputs import index_inputs, kp_hours, lunar_tide, sun_position
 from tecast.maps.dataset import Floats
 from tecast.network.architecture import COLUMNS, LAYOUT, ROWS
 from tecast.times import DAY, HOUR, Times
@@ -25,6 +25,7 @@ class Pool(NamedTuple):
     levels: Tensor  # (window,): mean TEC.
     hours: Tensor  # (window,): of the day, at the reference time.
     days: Tensor  # (window,): of the year.
+    tides: Tensor  # (window, 2)
     indices: dict[str, Tensor]  # (window, ...): `index_inputs`, with all the Kp that there is.
     trains: Tensor  # (window, member): 0 where the member holds it out.
     is_pretraining: Tensor  # (window,)
@@ -73,6 +74,7 @@ def load_pool(
         levels=tensor(np.concatenate([part.levels() for part in parts]).clip(min=0.1)),
         hours=tensor(_hour_of(starts)),
         days=tensor((starts - starts.astype("datetime64[Y]")) // DAY),
+        tides=tensor(lunar_tide(starts)),
         indices={name: tensor(values) for name, values in indices.items()},
         trains=tensor(np.stack([data.trains_on(seed, starts) for seed in seeds], axis=1)),
         is_pretraining=tensor(is_pretraining),
